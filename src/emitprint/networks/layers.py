@@ -1,0 +1,99 @@
+"""Drop-in 1-D layers that keep channels adjacent in memory, which is where kernels are fastest.
+
+PyTorch has that layout for images only, so these layers treat a signal as an image of one row.
+They take (batch, channels, samples), or (batch, channels, 1, samples) and then keep that shape.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from emitprint.networks.ranks import average, world_size
+
+
+def as_channels(x: Tensor) -> Tensor:
+    """Complex (batch, samples) as real (batch, 2, samples), without a copy."""
+    return torch.view_as_real(x).transpose(1, 2)
+
+
+def as_image(x: Tensor) -> Tensor:
+    """(batch, channels, 1, samples), with channels adjacent in memory."""
+    image = x.unsqueeze(2) if x.dim() == 3 else x
+    return image.contiguous(memory_format=torch.channels_last)
+
+
+def shaped_like(image: Tensor, x: Tensor) -> Tensor:
+    """Undo `as_image(x)` on a layer's output."""
+    return image.squeeze(2) if x.dim() == 3 else image
+
+
+def convolve(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: int = 1,
+    padding: int = 0,
+    groups: int = 1,
+) -> Tensor:
+    """`F.conv1d`, by the channels-last kernel."""
+    out = F.conv2d(as_image(x), weight.unsqueeze(2), bias, (1, stride), (0, padding), 1, groups)
+    return shaped_like(out, x)
+
+
+class Conv(nn.Conv1d):
+    """`nn.Conv1d` with whole-number zero padding and no dilation."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        padding = int(self.padding[0])
+        return convolve(x, self.weight, self.bias, self.stride[0], padding, self.groups)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """`nn.BatchNorm1d` whose statistics span the batches of all processes."""
+
+    def _check_input_dim(self, x: Tensor) -> None:
+        """Flat, 1-D and one-row inputs are all normalised alike."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training and world_size() > 1:
+            return self._across_processes(x.movedim(1, -1).float()).movedim(-1, 1).to(x.dtype)
+        return super().forward(x) if x.dim() == 2 else shaped_like(super().forward(as_image(x)), x)
+
+    def track(self, mean: Tensor, variance: Tensor, count: int) -> None:
+        """Move the running statistics towards those of a batch of `count` values a channel."""
+        if self.running_mean is None or self.running_var is None:
+            return
+        self.get_buffer("num_batches_tracked").add_(1)
+        self.running_mean.lerp_(mean.detach(), self.momentum or 0.1)
+        self.running_var.lerp_(variance.detach() * count / max(count - 1, 1), self.momentum or 0.1)
+
+    def _across_processes(self, x: Tensor) -> Tensor:
+        axes = tuple(range(x.dim() - 1))
+        mean = average(x.mean(axes))
+        centred = x - mean
+        variance = average(centred.square().mean(axes))
+        self.track(mean, variance, world_size() * x.numel() // self.num_features)
+        scale = torch.rsqrt(variance + self.eps)
+        return (
+            torch.addcmul(self.bias, centred, scale * self.weight)
+            if self.affine
+            else centred * scale
+        )
+
+
+class MaxPool(nn.Module):
+    """`nn.MaxPool1d`."""
+
+    def __init__(self, size: int = 2, stride: int | None = None, padding: int = 0) -> None:
+        super().__init__()
+        self.size, self.stride, self.padding = size, stride or size, padding
+
+    def forward(self, x: Tensor) -> Tensor:
+        out = F.max_pool2d(as_image(x), (1, self.size), (1, self.stride), (0, self.padding))
+        return shaped_like(out, x)
+
+
+def standardize(x: Tensor) -> Tensor:
+    """Each window of (batch, 2, samples) at zero complex mean and unit complex deviation."""
+    centred = x - x.mean(2, keepdim=True)
+    return centred / torch.sqrt(2 * (centred * centred).mean((1, 2), keepdim=True) + 1e-8)

@@ -6,6 +6,7 @@ parameter is a number, or a tensor with one value per row. Frequencies are in cy
 """
 
 import math
+from fractions import Fraction
 from typing import TypeAlias
 
 import torch
@@ -16,6 +17,7 @@ PerRow: TypeAlias = float | Tensor
 _RISE_TIME_CONSTANTS = math.log(9)  # from 10% to 90% of an exponential edge
 _GUARD_SAMPLES = 16  # zeros that keep the end of a burst from wrapping round to its start
 _DRIFT_ORDER = 4
+_FILTER_ORDER = 8
 
 
 def uniform(low: float, high: float, like: Tensor, generator: Generator | None) -> Tensor:
@@ -151,6 +153,27 @@ def clock_offset(x: Tensor, offset_ppm: PerRow, delay_samples: PerRow = 0.0) -> 
         weight = (2 * math.pi * frequency) ** order * (1j**order / math.factorial(order))
         result = result * fraction + torch.fft.ifft(spectrum * weight).gather(-1, index)
     return result
+
+
+def downsample(x: Tensor, ratio: Fraction, delay_samples: PerRow = 0.0) -> Tensor:
+    """Sample at `ratio` times the rate, `delay_samples` of the new samples late.
+
+    As in a receiver, the filter is 3 dB down at the edge of the new band, and its skirt aliases.
+    """
+    length = x.shape[-1]
+    blocks = _fft_size(math.ceil((length + _GUARD_SAMPLES / ratio) / ratio.denominator))
+    size, new_size = blocks * ratio.denominator, blocks * ratio.numerator
+    kept = min(size, 2 * new_size)  # beyond twice the new band the filter passes nothing
+    bins = torch.arange(kept, device=x.device) - kept // 2
+    response = (1 + (2 * bins / new_size) ** (2 * _FILTER_ORDER)).rsqrt() * float(ratio)
+    spectrum = torch.fft.fft(x, size)
+    spectrum = torch.cat([spectrum[:, size - kept // 2 :], spectrum[:, : kept - kept // 2]], -1)
+    slope = -_column(delay_samples, x) / new_size
+    spectrum = shift_frequency(spectrum * response.to(x.dtype), slope)
+    folded = spectrum[:, :new_size]
+    folded[:, : kept - new_size] += spectrum[:, new_size:]
+    sampled = torch.fft.ifft(folded.roll(-(kept // 2), -1))[:, : math.ceil(length * ratio)]
+    return rotate_phase(sampled, -2 * math.pi * slope * (kept // 2))
 
 
 def pulse_edges(gate: Tensor, rise_samples: PerRow, fall_samples: PerRow) -> Tensor:

@@ -1,0 +1,1 @@
+"""ADS-B frames: finding them, reading their address and hiding their content."""

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports: `page` lays them out, and `charts` draws their figures."""

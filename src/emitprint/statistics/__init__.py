@@ -1,0 +1,1 @@
+"""Closed-form features of a burst."""

@@ -1,0 +1,78 @@
+"""Which reader opens which file."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from emitprint.errors import InputError
+from emitprint.recordings import binary, plausibility, sigmf
+from emitprint.recordings.filenames import split_name
+from emitprint.recordings.numpy_files import open_npy, open_npz
+from emitprint.recordings.raw import open_raw
+from emitprint.recordings.recording import ReadOptions, Recording
+
+Reader = Callable[[str, ReadOptions], list[Recording]]
+
+READERS: dict[str, Reader] = {
+    sigmf.META: sigmf.open_sigmf,
+    ".npy": open_npy,
+    ".npz": open_npz,
+}
+
+
+def suffix_of(path: str) -> str:
+    """The suffix that tells a file's format. A compressed SigMF archive counts as `.sigmf`."""
+    stem, suffix = split_name(path)
+    packed = suffix in (".gz", ".xz", ".bz2", ".zip", ".tar")
+    return ".sigmf" if packed and stem.lower().endswith((".sigmf", ".sigmf.tar")) else suffix
+
+
+def open_file(path: str, options: ReadOptions) -> list[Recording]:
+    """The recordings in one file, with the user's options in place of what the file says."""
+    try:
+        recordings = _read(path, options)
+    except OSError as error:
+        raise binary.unreadable(error.filename or path, error) from error
+    return [with_options(recording, options) for recording in recordings]
+
+
+def with_options(recording: Recording, options: ReadOptions) -> Recording:
+    """Put the user's rate and frequency in place of the recording's."""
+    if options.sample_rate is not None:
+        recording = replace(recording, sample_rate=options.sample_rate)
+    if options.center_frequency is not None:
+        recording = replace(recording, center_frequency=options.center_frequency)
+    return recording
+
+
+def _read(path: str, options: ReadOptions) -> list[Recording]:
+    if not os.path.isfile(path):  # noqa: PTH113
+        return _read_missing(path, options)
+    suffix = suffix_of(path)
+    if reader := READERS.get(suffix):
+        plausibility.refuse_placeholder(path, plausibility.read_probe(binary.whole_file(path)))
+        return reader(path, options)
+    if suffix == ".json":
+        return sigmf.open_sigmf(path, options)
+    if sidecar := sigmf.find_sidecar(path):
+        return sigmf.open_sigmf(sidecar, options, path)
+    if suffix == sigmf.DATA and options.datatype is None:
+        raise InputError(
+            f"{path}: its {sigmf.META} file is missing. Put it in the same folder, or pass "
+            "--datatype."
+        )
+    return open_raw(path, options)
+
+
+def _read_missing(path: str, options: ReadOptions) -> list[Recording]:
+    """A name that is no file may be SigMF's base name, or `archive#member`."""
+    if os.path.exists(path):  # noqa: PTH110
+        raise InputError(f"{path}: is not a regular file. Give a live stream as `-`, by a pipe.")
+    if os.path.isfile(path + sigmf.META):  # noqa: PTH113
+        return _read(path + sigmf.META, options)
+    archive = path.rpartition("#")[0]
+    if os.path.isfile(archive):  # noqa: PTH113
+        if members := [item for item in _read(archive, options) if item.file == path]:
+            return members
+        raise InputError(f"{archive}: holds no recording named {path[len(archive) + 1 :]!r}.")
+    raise binary.unreadable(path, FileNotFoundError())

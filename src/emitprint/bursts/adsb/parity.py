@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from emitprint.bursts.adsb.timing import FRAME_BITS
+
 _GENERATOR = 0x1FFF409
-FRAME_BITS = 112
 
 
 def _bit_remainders() -> NDArray[np.uint32]:

@@ -41,7 +41,7 @@ class Step:
 class Objective(nn.Module):
     """Anything that the loop can train: `step(*views(batch))` gives a loss for Adam."""
 
-    capturable: ClassVar[bool] = False
+    capturable: bool = False
     """Whether `step` and `after_step` may be replayed as a CUDA graph: they never read a
     tensor's value in Python, and change no state except tensors, in place."""
 

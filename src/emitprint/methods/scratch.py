@@ -6,3 +6,4 @@ from emitprint.methods.base import Method
 class Scratch(Method):
     name = "scratch"
     pretrains = False
+    capturable = True

@@ -7,12 +7,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emitprint.api.embedding import Fingerprints as Fingerprints
+    from emitprint.api.embedding import embed as embed
+    from emitprint.api.enrolling import enroll as enroll
+    from emitprint.api.evaluating import evaluate as evaluate
+    from emitprint.api.identifying import identify as identify
+    from emitprint.api.identifying import iter_verdicts as iter_verdicts
+    from emitprint.api.learning import pretrain as pretrain
+    from emitprint.api.learning import train as train
     from emitprint.errors import EmitprintError as EmitprintError
     from emitprint.errors import InputError as InputError
     from emitprint.errors import TrainingError as TrainingError
+    from emitprint.evaluation.assessment import Evaluation as Evaluation
+    from emitprint.model import Model as Model
+    from emitprint.model.encoder import Encoder as Encoder
     from emitprint.model.verdict import Verdict as Verdict
 
 _EXPORTS = {
+    "pretrain": "api.learning",
+    "train": "api.learning",
+    "identify": "api.identifying",
+    "iter_verdicts": "api.identifying",
+    "evaluate": "api.evaluating",
+    "embed": "api.embedding",
+    "Fingerprints": "api.embedding",
+    "enroll": "api.enrolling",
+    "Model": "model",
+    "Encoder": "model.encoder",
+    "Evaluation": "evaluation.assessment",
     "EmitprintError": "errors",
     "InputError": "errors",
     "TrainingError": "errors",

@@ -5,6 +5,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -58,7 +59,7 @@ class _Display:
         if now < self.due:
             return
         shown = [task for task in self.tasks if now - task.started >= QUIET_SECONDS]
-        if not shown:
+        if not shown or not is_first_process():
             return
         line = printable(" | ".join(task.describe(now) for task in shown))
         if sys.stderr.isatty():
@@ -87,6 +88,24 @@ def clear() -> None:
         _display.drawn = 0
 
 
+@contextmanager
+def meter(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with how much of `total` is done, for work that is not one loop."""
+    task = _Task(description, total, time.monotonic())
+
+    def reach(done: float) -> None:
+        task.done = max(task.done, done)
+        _display.update()
+
+    _display.tasks.append(task)
+    try:
+        yield reach
+    finally:
+        _display.tasks.remove(task)
+        if time.monotonic() - task.started >= QUIET_SECONDS:
+            clear()
+
+
 def track(
     iterable: Iterable[T],
     description: str,
@@ -95,19 +114,11 @@ def track(
     weight: Callable[[T], float] | None = None,
 ) -> Iterator[T]:
     """Yield from `iterable`, showing how far it has come. Items count 1, or `weight(item)`."""
-    if not is_first_process():
-        yield from iterable
-        return
     if total is None and weight is None and isinstance(iterable, Sized):
         total = len(iterable)
-    task = _Task(description, total, time.monotonic())
-    _display.tasks.append(task)
-    try:
+    done = 0.0
+    with meter(description, total) as reach:
         for item in iterable:
             yield item
-            task.done += weight(item) if weight else 1
-            _display.update()
-    finally:
-        _display.tasks.remove(task)
-        if time.monotonic() - task.started >= QUIET_SECONDS:
-            clear()
+            done += weight(item) if weight else 1
+            reach(done)

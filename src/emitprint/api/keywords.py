@@ -42,17 +42,27 @@ class LearnKeywords(FrameKeywords, total=False):
     settings: Mapping[str, Any]
 
 
-_LEAST_WHOLE = {"channel": 0, "window": 1, "seed": 0, "epochs": 0, "finetune_epochs": 0}
+_LEAST_WHOLE = {"channel": 0, "window": 1, "seed": 0, "epochs": 0, "finetune_epochs": 0, "shots": 1}
+
+
+def flag(keyword: str) -> str:
+    """The command-line option for a keyword, by which messages name it."""
+    return "--" + keyword.removesuffix("_hz").replace("_", "-")
 
 
 def check_keywords(keywords: Mapping[str, Any], allowed: type) -> None:
     """Refuse a misspelt keyword as a plain signature would, and a value that cannot be meant."""
-    for name, value in keywords.items():
+    for name in keywords:
         if name not in allowed.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
+    check_values(**keywords)
+
+
+def check_values(**values: Any) -> None:
+    """Refuse a value outside the range of its keyword."""
+    for name, value in values.items():
         if value is not None and (wanted := _unmet(name, value)):
-            option = name.removesuffix("_hz").replace("_", "-")
-            raise InputError(f"--{option} is {value}, but must be {wanted}.")
+            raise InputError(f"{flag(name)} is {value}, but must be {wanted}.")
 
 
 def _unmet(name: str, value: Any) -> str | None:
@@ -66,6 +76,10 @@ def _unmet(name: str, value: Any) -> str | None:
         return "a number of hertz, such as 868.1e6"
     if name == "part" and not 0 <= value[0] < value[1]:
         return "START:STOP in samples, with START before STOP"
+    if name == "false_reject" and not 0 < value < 1:
+        return "a share between 0 and 1, such as 0.05 for 5%"
+    if name == "per" and value not in ("burst", "file"):
+        return "burst or file"
     return None
 
 
@@ -76,7 +90,12 @@ def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
 
 def framing(keywords: Mapping[str, Any]) -> Framing:
     """The keywords that concern cutting. The rate and frequency are left to come from the data."""
-    return Framing(**_given(keywords, ["window", "offset_hz", "bandwidth_hz", "part"]))
+    return Framing(**framing_choices(keywords))
+
+
+def framing_choices(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of `Framing` that the caller chose."""
+    return _given(keywords, ["window", "offset_hz", "bandwidth_hz", "part"])
 
 
 def train_options(keywords: Mapping[str, Any], **others: Any) -> TrainOptions:

@@ -14,7 +14,14 @@ from emitprint import progress
 from emitprint.cli import output
 from emitprint.errors import EmitprintError, InputError
 
-COMMANDS: dict[str, str] = {}
+COMMANDS = {
+    "pretrain": "learning",
+    "train": "learning",
+    "identify": "identifying",
+    "evaluate": "evaluating",
+    "embed": "embedding",
+    "enroll": "enrolling",
+}
 """Each command and its module here, in the order of the help. The function has the same name."""
 
 

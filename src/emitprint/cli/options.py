@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -14,11 +14,14 @@ from emitprint.errors import InputError
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `train` wrote.")]
 Paths = Annotated[
     list[Path],
-    Argument(metavar="PATH...", help="Recordings, arrays of bursts, folders or manifests."),
+    Argument(metavar="PATH", help="Recordings, arrays of bursts, folders or manifests."),
 ]
 LABELED_HELP = "A folder with a subfolder per emitter, a CSV manifest, or a file with labels."
 Labeled = Annotated[Path, Argument(metavar="LABELED", help=LABELED_HELP)]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines instead of a table.")]
+Per = Annotated[
+    Literal["burst", "file"], Option(help="One verdict for each burst, or for each recording.")
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 
 

@@ -30,17 +30,18 @@ def print_rows(
     """
     lines = map(_json_line, rows) if as_json else _table(rows, columns, live)
     for line in lines:
-        _print(line, flush=live)
+        print_text(line, flush=live)
 
 
 def print_record(record: Row, as_json: bool) -> None:
-    """Print one result: a JSON line, or a line for each key."""
+    """Print one result: a JSON line, or a line for each key that has a value."""
     if as_json:
-        _print(_json_line(record))
+        print_text(_json_line(record))
         return
+    record = {key: value for key, value in record.items() if value is not None}
     width = max(map(len, record), default=0)
     for key, value in record.items():
-        _print(f"{_cell(key).replace('_', ' '):<{width}}  {_cell(value)}")
+        print_text(f"{_cell(key).replace('_', ' '):<{width}}  {_cell(value)}")
 
 
 def say(message: str) -> None:
@@ -64,7 +65,8 @@ def batch() -> Iterator[Callable[[InputError], None]]:
         raise typer.Exit(BAD_INPUT)
 
 
-def _print(line: str, flush: bool = False) -> None:
+def print_text(line: str = "", flush: bool = False) -> None:
+    """Print a line of our own words."""
     if progress.is_first_process():
         progress.clear()
         print(line, flush=flush)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,23 @@ class Metrics:
     """The share of the strangers that did not."""
     auroc: float | None = None
     eer: float | None = None
+
+    def by_emitter(self) -> list[dict[str, Any]]:
+        """A row for each enrolled emitter in the test, with whom it is most often taken for."""
+        rows = []
+        for index, name in enumerate(self.emitters):
+            if name in self.recall:
+                wrong = self.confusion[index] * (np.arange(len(self.emitters)) != index)
+                rows.append(
+                    {
+                        "emitter": name,
+                        "recall": self.recall[name],
+                        "right": int(self.confusion[index, index]),
+                        "wrong": int(wrong.sum()),
+                        "taken_for": self.emitters[wrong.argmax()] if wrong.any() else None,
+                    }
+                )
+        return rows
 
 
 def measure(

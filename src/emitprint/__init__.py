@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emitprint.api.adsb import label_adsb as label_adsb
     from emitprint.api.embedding import Fingerprints as Fingerprints
     from emitprint.api.embedding import embed as embed
     from emitprint.api.enrolling import enroll as enroll
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from emitprint.api.identifying import iter_verdicts as iter_verdicts
     from emitprint.api.learning import pretrain as pretrain
     from emitprint.api.learning import train as train
+    from emitprint.api.simulating import simulate as simulate
     from emitprint.errors import EmitprintError as EmitprintError
     from emitprint.errors import InputError as InputError
     from emitprint.errors import TrainingError as TrainingError
@@ -32,6 +34,8 @@ _EXPORTS = {
     "embed": "api.embedding",
     "Fingerprints": "api.embedding",
     "enroll": "api.enrolling",
+    "label_adsb": "api.adsb",
+    "simulate": "api.simulating",
     "Model": "model",
     "Encoder": "model.encoder",
     "Evaluation": "evaluation.assessment",

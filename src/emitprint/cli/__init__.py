@@ -15,12 +15,14 @@ from emitprint.cli import output
 from emitprint.errors import EmitprintError, InputError
 
 COMMANDS = {
+    "simulate": "simulating",
     "pretrain": "learning",
     "train": "learning",
     "identify": "identifying",
     "evaluate": "evaluating",
     "embed": "embedding",
     "enroll": "enrolling",
+    "label-adsb": "adsb",
 }
 """Each command and its module here, in the order of the help. The function has the same name."""
 

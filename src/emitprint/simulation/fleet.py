@@ -102,8 +102,9 @@ class Fleet:
         seed: int = 0,
         snr_db: float | None = None,
         messages: Messages = "random",
+        gap: int = 0,
     ) -> Iterator[Iq]:
-        """One radio's bursts, a few rows at a time."""
+        """One radio's bursts, a few rows at a time, each after `gap` samples of noise."""
         kind, snr_db = self.kind, self.kind.snr_db if snr_db is None else snr_db
         _require_at_least(1, bursts=bursts)
         _require_at_least(0, day=day, seed=seed)
@@ -120,7 +121,8 @@ class Fleet:
             choices = kind.payloads(rng, len(rows)) if repeated is None else repeated
             payload = choices[rows % len(choices), rng.integers(choices.shape[1], size=len(rows))]
             sent = radio.transmit(kind, kind.modulate(payload))
-            yield receiver.hear(kind, radio, sent, taps, snr_db, generator).numpy()
+            heard = receiver.hear(kind, radio, sent, taps, generator)
+            yield receiver.add_noise(heard, gap, snr_db, generator).numpy()
 
     def _repeated_message(self, index: int, messages: Messages) -> Ints | None:
         radios = len(self.names)

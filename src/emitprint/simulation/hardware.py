@@ -84,7 +84,7 @@ class Receiver:
         )
 
     def hear(
-        self, kind: Kind, radio: Radio, x: Tensor, taps: Tensor, snr_db: float, generator: Generator
+        self, kind: Kind, radio: Radio, x: Tensor, taps: Tensor, generator: Generator
     ) -> Tensor:
         """Sample what `radio` sent through a channel.
 
@@ -106,13 +106,13 @@ class Receiver:
         gain = (10 ** (level_db / 10) / impairments.power(x)).sqrt()
         x = x * torch.polar(gain, impairments.uniform(-math.pi, math.pi, x, generator))[:, None]
         x = impairments.iq_imbalance(x, self.iq_gain_db, math.radians(self.iq_skew_deg))
-        x = impairments.add_dc(x, self.dc_db, math.radians(self.dc_phase_deg))
-        return impairments.add_noise(x, noise_variance(snr_db), generator)
+        return impairments.add_dc(x, self.dc_db, math.radians(self.dc_phase_deg))
 
-
-def noise_variance(snr_db: float) -> float:
-    """The receiver's noise, which is the same during bursts and between them."""
-    return 10 ** ((_LEVEL_DB - snr_db) / 10)
+    @staticmethod
+    def add_noise(x: Tensor, gap: int, snr_db: float, generator: Generator) -> Tensor:
+        """Put `gap` samples before each burst, and the same noise floor under both."""
+        variance = 10 ** ((_LEVEL_DB - snr_db) / 10)
+        return impairments.add_noise(torch.nn.functional.pad(x, (gap, 0)), variance, generator)
 
 
 def draw_channel(kind: Kind, generator: Generator) -> Tensor:

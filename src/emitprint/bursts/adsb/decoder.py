@@ -14,8 +14,8 @@ from emitprint.bursts.adsb.parity import remainder
 from emitprint.bursts.adsb.timing import FRAME_BITS, PREAMBLE_CHIPS, PULSE_CHIPS, Timing
 
 _QUIET_CHIPS = (4.5, 11.5, 13.5)  # of the preamble, clear of the pulses' skirts
-_PULSE_OVER_QUIET = 1.5
-_DATA_OVER_QUIET = 1.7
+_PULSE_OVER_QUIET = 1.3
+_DATA_OVER_QUIET = 2.0
 _OFFSET_CHIPS = np.array([0, -0.2, 0.2, -0.4, 0.4])
 _COUPLINGS = np.array([0.2, 0.35, 0.5], np.float32)
 _CANDIDATES_AT_ONCE = 256
@@ -42,7 +42,7 @@ def _preambles(envelope: Floats, timing: Timing) -> Ints:
         return np.zeros(0, np.int64)
     pairs = envelope[:-1] + envelope[1:]  # a pulse may fall between two cells
     pulses = [timing.margin + round(chip * timing.chip) for chip in PULSE_CHIPS]
-    gaps = [timing.margin + math.floor(chip * timing.chip) for chip in _QUIET_CHIPS]
+    gaps = _gaps(timing)
     weakest = np.minimum(pairs[pulses[0] :][:count], pairs[pulses[1] :][:count])
     for place in pulses[2:]:
         np.minimum(weakest, pairs[place:][:count], out=weakest)
@@ -59,11 +59,7 @@ def _read_spans(spans: Floats, timing: Timing) -> Ints:
     """The address in each span, or -1."""
     addresses = np.full(len(spans), -1)
     first = timing.margin + 1 - timing.chip / 2  # the first pulse is centred on its pair of cells
-    gaps = [timing.margin + math.floor(chip * timing.chip) for chip in _QUIET_CHIPS]
-    quiet = (spans[:, gaps] + spans[:, np.add(gaps, 1)]).mean(-1) / 2
-    data = spans[:, math.ceil(first + PREAMBLE_CHIPS * timing.chip) : -timing.margin]
-    likely = np.flatnonzero(data.mean(-1) > _DATA_OVER_QUIET * quiet)
-
+    likely = np.flatnonzero(_stands_out(spans, timing))
     chips = PREAMBLE_CHIPS + _OFFSET_CHIPS[:, None] + np.arange(2 * FRAME_BITS + 1)
     area = _area_before(spans[likely], first + chips * timing.chip)
     # Each bit is a pulse in its first half (a one) or in its second.
@@ -73,6 +69,22 @@ def _read_spans(spans: Floats, timing: Timing) -> Ints:
     if failed.any():
         addresses[likely[failed]] = _checked_address(_likeliest_bits(soft[failed]))
     return addresses
+
+
+def _stands_out(spans: Floats, timing: Timing) -> Flags:
+    """Whether the data are louder than the silences. This keeps noise from trying its luck.
+
+    Of the two margins only the quieter counts, as another frame may lie in the other.
+    """
+    gaps, margin = _gaps(timing), timing.margin - math.ceil(timing.chip)
+    inside = (spans[:, gaps] + spans[:, np.add(gaps, 1)]).mean(-1) / 2
+    outside = np.minimum(spans[:, :margin].mean(-1), spans[:, -margin:].mean(-1))
+    data = spans[:, timing.margin + math.ceil(PREAMBLE_CHIPS * timing.chip) : -timing.margin]
+    return data.mean(-1) > _DATA_OVER_QUIET * (inside + outside) / 2
+
+
+def _gaps(timing: Timing) -> list[int]:
+    return [timing.margin + math.floor(chip * timing.chip) for chip in _QUIET_CHIPS]
 
 
 def _area_before(spans: Floats, places: Floats) -> Floats:

@@ -25,7 +25,10 @@ class Frame:
 
 def find_frames(chunks: Iterable[Iq], sample_rate: float) -> Iterator[Frame]:
     """Each frame as soon as it has arrived, in constant memory, whatever the chunks' sizes."""
-    timing = Timing(sample_rate)
+    return _frames(chunks, Timing(sample_rate))
+
+
+def _frames(chunks: Iterable[Iq], timing: Timing) -> Iterator[Frame]:
     cell, span = timing.cell, timing.span * timing.cell
     # Silence before and after lets a frame lie at the very edge of the input.
     silence = np.zeros((timing.margin + 2) * cell, np.complex64)

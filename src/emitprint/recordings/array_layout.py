@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, overload
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +78,7 @@ def find_axes(variable: Variable) -> Axes | None:
 class _Rows:
     """The `read` of an array, whose rows lie end to end.
 
-    It fetches blocks of about a megabyte and keeps the last few, so that reading row by row does
+    It fetches blocks of about a megabyte and keeps the last one, so that reading row by row does
     not open a file, or unpack one of its chunks, for each row.
     """
 
@@ -100,8 +100,19 @@ class _Rows:
         return result
 
 
-@lru_cache(maxsize=2)
+_last_block: WeakKeyDictionary[_Rows, tuple[tuple[int, int], Iq]] = WeakKeyDictionary()
+"""One entry for all arrays, so that many recordings cost no more memory than one."""
+
+
 def _block(rows: _Rows, row: int, height: int, column: int) -> Iq:
+    last = _last_block.get(rows)
+    if last is None or last[0] != (row, column):
+        _last_block.clear()
+        last = _last_block[rows] = (row, column), _fetch_block(rows, row, height, column)
+    return last[1]
+
+
+def _fetch_block(rows: _Rows, row: int, height: int, column: int) -> Iq:
     axes, index = rows.axes, [slice(None)] * len(rows.variable.shape)
     index[axes.sample] = slice(column, column + _BLOCK)
     if axes.burst is not None:

@@ -21,7 +21,12 @@ from emitprint.errors import InputError
 from emitprint.recordings.datatypes import Datatype
 
 MAX_CHANNELS = 1024
+SHRUNK = "it became shorter while it was being read"
 _BLOCK_BYTES = 1 << 23
+
+
+class MissingFileError(InputError):
+    """A path that leads nowhere."""
 
 
 class Scratch:
@@ -97,7 +102,7 @@ class SampleReader:
                     frames = part if frame == size else np.empty((take, frame), np.uint8)
                     stream.seek(offset + (start + done - first) * frame)
                     if take and stream.readinto(frames.data) != frames.size:
-                        raise OSError("it became shorter while it was being read")
+                        raise OSError(SHRUNK)
                     if frame != size:
                         part[:] = frames[:, self.channel * size : (self.channel + 1) * size]
                     done += take
@@ -110,7 +115,7 @@ class SampleReader:
 def unreadable(file: str, error: OSError) -> InputError:
     """The message for a file that the system will not give us."""
     if isinstance(error, FileNotFoundError):
-        return InputError(f"{file}: there is no such file or folder. Check the path.")
+        return MissingFileError(f"{file}: there is no such file or folder. Check the path.")
     return InputError(f"{file}: cannot be read ({error.strerror or error}).")
 
 

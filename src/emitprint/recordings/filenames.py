@@ -80,8 +80,6 @@ def name_facts(path: str) -> NameFacts:
     rates, frequencies = found["sps"] or found["k"], found["M"]
     if rates or (suffix == ".wav" and _TUNED_WAV.search(stem)):
         frequencies = frequencies or found["hz"]
-    if suffix == ".data" and not rates:
-        rates = {250e3}  # rtl_433's default, from before it put the rate in the name
     notes = []
     if len(rates) > 1:
         notes.append("the name gives several sample rates; pass --sample-rate")

@@ -37,7 +37,8 @@ def list_folder(folder: str, options: ReadOptions) -> list[tuple[str, str | None
     if not found:
         seen = f" Files such as {unknown[0]} are of no known format." if unknown else ""
         raise InputError(
-            f"{folder}: holds no recordings.{seen} Check the path, or pass --datatype for raw files."
+            f"{folder}: holds no recordings.{seen} Check the path, or pass --datatype if they "
+            "are raw samples."
         )
     if unknown:
         log.warning(
@@ -57,13 +58,13 @@ def _walk(
     with os.scandir(folder) as scan:
         entries = [entry for entry in scan if not entry.name.startswith((".", "~$"))]
     entries.sort(key=lambda entry: natural_key(entry.name))
-    companions = _companions(entries, above[0])
+    passed_over = companions([entry.path for entry in entries])
     for entry in entries:
         suffix = suffix_of(entry.name)
         if entry.is_dir():
             if entry.name not in _STRAY_FOLDERS:
                 yield from _walk(entry.path, top or label_text(entry.name), above, options, unknown)
-        elif entry.name in companions:
+        elif entry.path in passed_over or (suffix == sigmf.META and _is_view(entry.path, above[0])):
             continue
         elif suffix in _KNOWN:
             yield entry.path, top
@@ -75,29 +76,34 @@ def _walk(
             unknown.append(entry.name)
 
 
-def _companions(entries: list[os.DirEntry[str]], root: str) -> set[str]:
-    """Files that are read through another one, or that only annotate another one."""
-    names = {entry.name for entry in entries}
-    companions: set[str] = set()
-    for entry in entries:
-        stem, suffix = split_name(entry.name)
+def companions(paths: list[str]) -> set[str]:
+    """The files that are read through another of these, such as labels and SigMF data."""
+    given, found = set(paths), set()
+    for path in paths:
+        stem, suffix = split_name(path)
+        folder = path[: len(path) - len(stem + suffix)]
         if suffix == ".npy":
-            companions.update(label_files(entry.name))
-        elif suffix == sigmf.META and stem + sigmf.DATA in names:
-            companions.add(stem + sigmf.DATA)
-            data = Path(sigmf.base_of(entry.path) + sigmf.DATA)
-            if data.is_symlink() and _is_listed(data.resolve(), root):
-                companions.add(entry.name)
+            found.update(folder + name for name in label_files(stem + suffix))
+        elif suffix == sigmf.META and folder + stem + sigmf.DATA in given:
+            found.add(folder + stem + sigmf.DATA)
         elif suffix == sigmf.META:
             with suppress(InputError, OSError):  # reported when the file is opened
-                companions.add(Path(sigmf.find_data(entry.path, sigmf.read_meta(entry.path))).name)
-    return companions
+                found.add(folder + Path(sigmf.find_data(path, sigmf.read_meta(path))).name)
+        elif suffix in UNTYPED:
+            found.add(folder + stem + ".json")
+    return found
 
 
-def _is_listed(path: Path, root: str) -> bool:
-    return path.is_relative_to(root) and not any(
-        part.startswith(".") for part in path.relative_to(root).parts
-    )
+def _is_view(meta: str, root: str) -> bool:
+    """Whether these are verdicts, whose data is a link to a recording in the same tree."""
+    data = Path(sigmf.base_of(meta) + sigmf.DATA)
+    with suppress(InputError, OSError):
+        return (
+            data.is_symlink()
+            and data.resolve().is_relative_to(root)
+            and sigmf.read_meta(meta).holds_verdicts
+        )
+    return False
 
 
 def open_folder(
@@ -127,8 +133,9 @@ def open_folder(
             on_error(error)
         else:
             yield recordings
-    if len(overruled) > 1 and len(used) == 1:
+    if overruled and (used & subfolders or (len(used) == 1 and len(overruled) > 1)):
         raise InputError(
-            f"{folder}: every file is labeled {used.pop()!r} inside, but the subfolders have other "
-            "names. List the files and their emitters in a manifest, or pass each subfolder."
+            f"{folder}: the files in {min(overruled)!r} carry labels such as "
+            f"{min(used - subfolders)!r}, so it is unclear whether those or the subfolders name "
+            "the emitters. List the files and their emitters in a manifest."
         )

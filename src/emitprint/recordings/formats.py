@@ -1,23 +1,29 @@
 """Which reader opens which file."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 
 from emitprint.errors import InputError
 from emitprint.recordings import binary, plausibility, sigmf
 from emitprint.recordings.filenames import split_name
-from emitprint.recordings.numpy_files import open_npy, open_npz
 from emitprint.recordings.raw import open_raw
 from emitprint.recordings.recording import ReadOptions, Recording
 
-Reader = Callable[[str, ReadOptions], list[Recording]]
-
-READERS: dict[str, Reader] = {
-    sigmf.META: sigmf.open_sigmf,
-    ".npy": open_npy,
-    ".npz": open_npz,
+READERS = {
+    sigmf.META: ("sigmf", "open_sigmf"),
+    ".sigmf": ("sigmf_archive", "open_archive"),
+    ".wav": ("wav", "open_wav"),
+    ".rf64": ("wav", "open_wav"),
+    ".npy": ("numpy_files", "open_npy"),
+    ".npz": ("numpy_files", "open_npz"),
+    ".mat": ("matlab", "open_mat"),
+    ".h5": ("hdf5", "open_hdf5"),
+    ".hdf5": ("hdf5", "open_hdf5"),
+    ".pkl": ("wisig", "open_wisig"),
+    ".pickle": ("wisig", "open_wisig"),
 }
+"""The module and function for each suffix. A module, and its library, loads on first use."""
 
 
 def suffix_of(path: str) -> str:
@@ -49,9 +55,12 @@ def _read(path: str, options: ReadOptions) -> list[Recording]:
     if not os.path.isfile(path):  # noqa: PTH113
         return _read_missing(path, options)
     suffix = suffix_of(path)
-    if reader := READERS.get(suffix):
+    if suffix in READERS:
         plausibility.refuse_placeholder(path, plausibility.read_probe(binary.whole_file(path)))
-        return reader(path, options)
+        module, function = READERS[suffix]
+        return getattr(import_module(f"{__package__}.{module}"), function)(path, options)
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path}: is a workbook. Save the manifest as CSV UTF-8.")
     if suffix == ".json":
         return sigmf.open_sigmf(path, options)
     if sidecar := sigmf.find_sidecar(path):

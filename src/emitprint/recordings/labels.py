@@ -71,6 +71,11 @@ def labeled_only(recording: Recording) -> Recording | None:
         note = f"{missing} of {len(spans)} marked bursts have no label and are left out"
         spans = [span for span in spans if span.emitter is not None]
         recording = replace(recording, spans=spans, row_length=None, notes=(*recording.notes, note))
+    if recording.emitter is not None and (others := own_labels(recording) - {recording.emitter}):
+        raise InputError(
+            f"{recording.file}: is labeled {recording.emitter!r} as a whole, but a burst in it is "
+            f"labeled {min(others)!r}. Keep one label for each burst."
+        )
     if recording.row_length is not None:
         return recording
     named = (

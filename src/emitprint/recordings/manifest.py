@@ -3,6 +3,7 @@
 import logging
 import os
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -61,7 +62,9 @@ def open_manifest(
         try:
             recordings = _apply(open_file(file, options), rows, emitters)
         except InputError as error:
-            on_error(InputError(f"{path}, line {rows[0].line}: {error}"))
+            is_missing = isinstance(error, binary.MissingFileError)
+            hint = " A manifest's paths count from its own folder." if is_missing else ""
+            on_error(InputError(f"{path}, line {rows[0].line}: {error}{hint}"))
             continue
         if labeled and emitters and not any(map(own_labels, recordings)):
             blank += rows
@@ -88,13 +91,17 @@ def _refuse_lookalikes(path: str, emitters: set[str]) -> None:
 def _apply(recordings: list[Recording], rows: list[Row], emitters: set[str]) -> list[Recording]:
     whole = [row for row in rows if row.start is None and row.length is None]
     if not whole:
-        return _marked(recordings, rows)
+        return _marked(recordings, rows, emitters)
     file, first = recordings[0].file, whole[0]
     for row in rows:
         if row.emitter != first.emitter:
             raise InputError(
                 f"{file}: is labeled both {first.emitter!r} (line {first.line}) and "
                 f"{row.emitter!r} (line {row.line}). Keep one, or give each a start and length."
+            )
+        if row.start is None and row.length is None and row.columns != first.columns:
+            raise InputError(
+                f"{file}: is listed again on line {row.line} with other values. Keep one."
             )
     return [_named(recording, first, emitters) for recording in recordings]
 
@@ -105,17 +112,31 @@ def _named(recording: Recording, row: Row, emitters: set[str]) -> Recording:
     if row.emitter is None:
         return replace(recording, columns=columns)
     own, spans = own_labels(recording), recording.spans
-    if len(own) > 1 or (own & emitters) - {row.emitter}:
-        raise InputError(
-            f"{recording.file}: is listed as {row.emitter!r}, but is labeled "
-            f"{min(own - {row.emitter})!r} inside. Correct the row, or leave its emitter blank."
-        )
+    _refuse_clash(recording.file, row, own if len(own) > 1 else own & emitters)
     if own - {row.emitter}:
         spans = [replace(span, emitter=None) for span in spans]
     return replace(recording, emitter=row.emitter, columns=columns, spans=spans)
 
 
-def _marked(recordings: list[Recording], rows: list[Row]) -> list[Recording]:
+def _refuse_clash(file: str, row: Row, own: set[str]) -> None:
+    if row.emitter is not None and (others := own - {row.emitter}):
+        raise InputError(
+            f"{file}: line {row.line} says {row.emitter!r}, but the file itself says "
+            f"{min(others)!r}. Correct the row, or leave its emitter blank."
+        )
+
+
+def _own_span(recordings: list[Recording], start: int) -> Span:
+    """What the file itself says of the sample at `start`."""
+    part = recordings[bisect_right(recordings, start, key=lambda item: item.first_sample) - 1]
+    start -= part.first_sample
+    index = bisect_right(part.spans, start, key=lambda span: span.start)
+    if index and start < (span := part.spans[index - 1]).start + span.length:
+        return replace(span, emitter=span.emitter or part.emitter)
+    return Span(start, 1, part.emitter)
+
+
+def _marked(recordings: list[Recording], rows: list[Row], emitters: set[str]) -> list[Recording]:
     """Only the stretches that the rows mark."""
     file, samples = recordings[0].file, recordings[-1].first_sample + recordings[-1].samples
     if recordings[-1].file != file:
@@ -129,10 +150,18 @@ def _marked(recordings: list[Recording], rows: list[Row]) -> list[Recording]:
                 f"{file}: has {samples} samples, but line {row.line} marks {length} from "
                 f"{start}. Give start and length in samples, counting from 0."
             )
-        spans.append(Span(start, length, row.emitter, row.columns))
+        own = _own_span(recordings, start)
+        _refuse_clash(file, row, emitters & {own.emitter})
+        spans.append(
+            Span(start, length, row.emitter or own.emitter, {**own.columns, **row.columns})
+        )
     spans = consistent(spans, file)
     parts = (
         (item, spans_within(spans, item.first_sample, item.first_sample + item.samples))
         for item in recordings
     )
-    return [replace(item, spans=inside, row_length=None) for item, inside in parts if inside]
+    return [
+        replace(item, spans=inside, row_length=None, emitter=None)
+        for item, inside in parts
+        if inside
+    ]

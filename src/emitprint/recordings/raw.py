@@ -6,6 +6,9 @@ from emitprint.recordings.datatypes import parse_datatype
 from emitprint.recordings.filenames import name_facts
 from emitprint.recordings.recording import ReadOptions, Recording
 
+_RTL_433_RATE = 250e3
+"""Its default, from before it put the rate in the name."""
+
 
 def open_raw(path: str, options: ReadOptions) -> list[Recording]:
     """The recording in a raw IQ file."""
@@ -22,12 +25,13 @@ def open_raw(path: str, options: ReadOptions) -> list[Recording]:
     if options.datatype is None:
         plausibility.refuse_wrong_datatype(path, probe, datatype)
     samples, cut = binary.count_samples(path, data.size, datatype.size)
+    is_rtl_433 = path.endswith(".data") and datatype.name == "cu8"
     recording = Recording(
         path,
         datatype.name,
         samples,
         binary.SampleReader(path, path, datatype, samples, ((0, 0),)),
-        facts.sample_rate,
+        facts.sample_rate or (_RTL_433_RATE if is_rtl_433 else None),
         facts.center_frequency,
         facts.start_time,
         notes=cut + facts.notes + binary.real_note(datatype),

@@ -8,21 +8,13 @@ from pathlib import Path
 
 from emitprint.arrays import Iq
 from emitprint.errors import InputError
-from emitprint.recordings import binary, plausibility, research
+from emitprint.recordings import binary, plausibility, research, sigmf_meta
 from emitprint.recordings.binary import Extent, SampleReader
 from emitprint.recordings.datatypes import Datatype, parse_datatype
 from emitprint.recordings.filenames import RAW_DATATYPES, UNTYPED, split_name
 from emitprint.recordings.labels import spans_within
 from emitprint.recordings.recording import ReadOptions, Recording, Span
-from emitprint.recordings.sigmf_meta import (
-    MAX_BYTES,
-    RECORDER,
-    Capture,
-    Meta,
-    is_sigmf,
-    load_json,
-    parse_meta,
-)
+from emitprint.recordings.sigmf_meta import RECORDER, Capture, Meta
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
 
@@ -34,12 +26,7 @@ def base_of(path: str) -> str:
 
 def read_meta(path: str) -> Meta:
     """Parse a metadata file."""
-    return parse_meta(load_json(_content(path), path), path)
-
-
-def _content(path: str) -> bytes:
-    with Path(path).open("rb") as stream:
-        return stream.read(min(MAX_BYTES + 1, os.fstat(stream.fileno()).st_size))
+    return sigmf_meta.read_meta(binary.whole_file(path), path)
 
 
 def find_data(path: str, meta: Meta) -> str:
@@ -66,9 +53,9 @@ def find_sidecar(path: str) -> str | None:
     if os.access(base + META, os.F_OK):
         return base + META if _describes(base + META, path) else None
     if os.access(base + ".json", os.F_OK):
-        content = _content(base + ".json")
-        if b'"core:datatype"' in content and is_sigmf(load_json(content, base + ".json")):
-            return base + ".json"
+        with Path(base + ".json").open("rb") as stream:
+            if b'"core:' in stream.read(1 << 16):
+                return base + ".json"
     return None
 
 

@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from emitprint.errors import InputError
+from emitprint.recordings.binary import Extent
 from emitprint.recordings.labels import label_text
 
 MAX_BYTES = 1 << 29
 RECORDER = "emitprint"
+VERDICTS = "Verdicts of emitprint on "
 COLUMNS_KEY = "emitprint:columns"
 
 
@@ -45,7 +47,7 @@ class Meta:
     trailing_bytes: int
     dataset: str | None
     recorder: str | None
-    description: str
+    holds_verdicts: bool
     captures: list[Capture]
     annotations: list[Annotation]
     wrapped: bool
@@ -55,14 +57,17 @@ class Meta:
     notes: tuple[str, ...]
 
 
-def load_json(content: bytes, file: str) -> Any:
-    """Parse a metadata file's bytes. A key with two values is a contradiction."""
-    if len(content) > MAX_BYTES:
+def read_meta(source: Extent, file: str) -> Meta:
+    """Read and check a metadata file. A key with two values is a contradiction."""
+    if source.size > MAX_BYTES:
         raise InputError(f"{file}: metadata is limited to {MAX_BYTES >> 20} MiB. Split it.")
+    with source.open() as stream:
+        content = stream.read(source.size)
     try:
-        return json.loads(content, object_pairs_hook=_unique)
+        document = json.loads(content, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: is cut or is not valid JSON ({error}). Repair it.") from error
+    return _parse(document, file)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -74,13 +79,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def is_sigmf(document: Any) -> bool:
-    """Whether parsed JSON has the outline of SigMF."""
-    return isinstance(document, dict) and ("global" in document or "_metadata" in document)
-
-
-def parse_meta(document: Any, file: str) -> Meta:
-    """Check parsed JSON and take what we use from it."""
+def _parse(document: Any, file: str) -> Meta:
     wrapped = isinstance(document, dict) and "_metadata" in document
     body = document["_metadata"] if wrapped else document
     if not isinstance(body, dict) or not isinstance(body.get("global"), dict):
@@ -122,7 +121,7 @@ def parse_meta(document: Any, file: str) -> Meta:
         trailing_bytes=head.count("core:trailing_bytes") or 0,
         dataset=head.text("core:dataset"),
         recorder=head.text("core:recorder"),
-        description=str(head.values.get("core:description", "")),
+        holds_verdicts=str(head.values.get("core:description")).startswith(VERDICTS),
         captures=sorted(parsed, key=lambda capture: capture.start) or [Capture(0)],
         annotations=[_annotation(item, annotation_offset) for item in annotations],
         wrapped=wrapped,

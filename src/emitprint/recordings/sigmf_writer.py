@@ -15,9 +15,7 @@ from emitprint.errors import InputError
 from emitprint.files import atomic_path
 from emitprint.recordings.recording import Recording, Span
 from emitprint.recordings.sigmf import DATA, META, read_meta
-from emitprint.recordings.sigmf_meta import COLUMNS_KEY, RECORDER
-
-_VERDICTS = "Verdicts of emitprint on "
+from emitprint.recordings.sigmf_meta import COLUMNS_KEY, RECORDER, VERDICTS
 
 
 def write_sigmf(
@@ -64,7 +62,7 @@ def write_annotations(
             with atomic_path(data_path) as data:
                 _write_samples(data, _all_samples(parts))
         datatype = first.datatype if linked else "cf32_le"
-        description = _VERDICTS + Path(first.file).name
+        description = VERDICTS + Path(first.file).name
         _write_meta(meta, datatype, first.sample_rate, description, captures, annotations)
     return meta_path
 
@@ -80,7 +78,7 @@ def _refuse_to_replace(meta_path: Path, data_path: Path, recording: Recording) -
         return
     with suppress(InputError, OSError):
         is_input = _pair(recording.file)[0].resolve() == meta_path.resolve()
-        if not is_input and read_meta(str(meta_path)).description.startswith(_VERDICTS):
+        if not is_input and read_meta(str(meta_path)).holds_verdicts:
             return
     raise InputError(f"{meta_path}: would replace a recording. Choose another name for the output.")
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from emitprint.errors import InputError
 from emitprint.recordings import manifest, sigmf
 from emitprint.recordings.array_layout import Variable, array_recording
-from emitprint.recordings.folder import list_folder, open_folder
+from emitprint.recordings.folder import companions, list_folder, open_folder
 from emitprint.recordings.formats import open_file, suffix_of, with_options
 from emitprint.recordings.labels import labeled_only
 from emitprint.recordings.numpy_files import find_labels
@@ -38,7 +38,11 @@ def open_recordings(
     """
     report = on_error or _raise
     listed = _as_list(sources)
+    # A shell's `folder/*` names a recording's other files too.
+    passed_over = companions([os.fspath(item) for item in listed if _is_path(item)])
     for index, source in enumerate(listed):
+        if _is_path(source) and os.fspath(source) in passed_over:
+            continue
         name = f"array {index}" if len(listed) > 1 else "array"
         for recordings in _files(source, name, options, labeled, report):
             try:
@@ -54,18 +58,18 @@ def source_files(sources: Source | Sequence[Source]) -> set[Path]:
     any_file = ReadOptions(datatype="cu8")
     files: list[str] = []
     for source in _as_list(sources):
-        if isinstance(source, str | os.PathLike):
+        if _is_path(source):
             files.append(path := os.fspath(source))
             with suppress(InputError):  # reported when the source is opened
                 if Path(path).is_dir():
                     files += [file for file, _ in list_folder(path, any_file)]
                 elif suffix_of(path) in manifest.SUFFIXES:
                     files += manifest.rows_by_file(path, any_file)
-    companions = [other for file in files for other in _companions(file)]
-    return {Path(file).resolve() for file in files + companions}
+    others = [other for file in files for other in _read_with(file)]
+    return {Path(file).resolve() for file in files + others}
 
 
-def _companions(file: str) -> list[str]:
+def _read_with(file: str) -> list[str]:
     suffix, others = (
         suffix_of(file),
         [file.rpartition("#")[0], file + sigmf.META, file + sigmf.DATA],
@@ -94,7 +98,7 @@ def _as_list(sources: Any) -> list[Source]:
     return listed
 
 
-def _is_path(source: object) -> bool:
+def _is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 
@@ -107,7 +111,7 @@ def _files(
 ) -> Iterator[list[Recording]]:
     """The recordings of each file in a source."""
     try:
-        if not isinstance(source, str | os.PathLike):
+        if not _is_path(source):
             yield [with_options(_in_memory(source, name), options)]
         elif os.path.isdir(path := os.fspath(source)):  # noqa: PTH112
             yield from open_folder(path, options, labeled, report)

@@ -1,6 +1,7 @@
 """Choosing the samples and their labels among the named arrays of one file."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,22 +11,21 @@ from emitprint.recordings.labels import label_text
 from emitprint.recordings.recording import ReadOptions, Recording
 
 LABEL_NAMES = ("emitter", "emitters", "label", "labels", "y")
-_SAMPLE_NAMES = ("x", "data", "iq", "samples", "signals", "bursts")
+_SAMPLE_WORD = re.compile(r"(?<![^_-])(x|data|iq|samples|signals|bursts)(?![^_-])", re.IGNORECASE)
 _COLUMNS = ("day", "receiver", "distance", "run")
 _RATES = ("sample_rate", "samplerate", "samp_rate", "sampling_rate", "fs")
 _FREQUENCIES = ("center_frequency", "centre_frequency", "center_freq", "fc")
 
 
-def label_names(name: str) -> list[str]:
-    """The names, in lower case, that the labels of `name` may have: X_train has Y_train."""
-    words = name.lower().replace("-", "_").split("_")
-    if words[0] in _SAMPLE_NAMES:
-        return [label + name[len(words[0]) :].lower() for label in LABEL_NAMES]
-    if words[-1] in _SAMPLE_NAMES:
-        return [name[: -len(words[-1])].lower() + label for label in LABEL_NAMES] + [
-            f"{name.lower()}_labels"
-        ]
-    return [f"{name.lower()}_{label}" for label in LABEL_NAMES]
+def label_names(name: str) -> list[tuple[str, str, str]]:
+    """The names that the labels of `name` may have, as (before, word, after).
+
+    X_train has Y_train, train_data has train_labels, and bursts has bursts_labels.
+    """
+    places = [(name + "_", "")]
+    if word := _SAMPLE_WORD.search(name):
+        places.insert(0, (name[: word.start()], name[word.end() :]))
+    return [(before, label, after) for before, after in places for label in LABEL_NAMES]
 
 
 def choose_samples(file: str, variables: Mapping[str, Variable], options: ReadOptions) -> str:
@@ -57,7 +57,7 @@ def find_facts(file: str, variables: Mapping[str, Variable], name: str) -> dict[
     """The labels and columns that lie beside the variable `name`."""
     beside = _beside(variables, name)
     facts = {column: beside[column] for column in _COLUMNS if column in beside}
-    for names in (label_names(_leaf(name)), LABEL_NAMES):
+    for names in (map("".join, label_names(_leaf(name))), LABEL_NAMES):
         found = [key for key in names if key in beside and beside[key].dtype.kind != "c"]
         if len(found) > 1 and not found[0].startswith("emitter"):
             raise InputError(

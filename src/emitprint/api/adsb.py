@@ -76,7 +76,7 @@ def label_adsb(
     if found and not recordings:
         raise InputError(f"{name_of(source)}: would be its own output. Choose another folder.")
     labeling = Labeling()
-    for recording in tracked(recordings, "Decoding"):
+    for recording in chain.from_iterable(tracked(recordings, "Decoding")):
         with reporting(on_error):
             frames = _checked(_frames(recording), recording, judge, labeling)
             for first in frames:

@@ -15,7 +15,7 @@ from emitprint.bursts.adsb.frames import find_frames
 from emitprint.bursts.adsb.timing import CHIP_RATE_HZ, PREAMBLE_CHIPS, PULSE_CHIPS, Timing
 
 _MASKED_CHIPS = 128
-_CARRIER_DITHER_HZ = 300.0  # far above the bits' pull on the estimate, and below Doppler shift
+_CARRIER_DITHER_HZ = 100.0  # far above the bits' pull on the estimate, and below Doppler shift
 _PREAMBLE_DITHER = 10 ** (-35 / 20)  # of a pulse's amplitude; covers what filters smear backwards
 _STEADY_CARRIER = 0.4  # the share of the envelope that adds up in phase, if there is a carrier
 
@@ -32,7 +32,7 @@ def hide_content(samples: Iq, sample_rate: float) -> Iq | None:
     timing = Timing(sample_rate)
     preamble, amplitude = _preamble(frame.samples, timing)
     rng = np.random.default_rng(zlib.crc32(preamble.tobytes()))
-    preamble = _without_ringing(preamble / np.float32(amplitude))
+    preamble /= amplitude
     preamble += rng.normal(0, _PREAMBLE_DITHER / 2**0.5, 2 * len(preamble)).view(np.complex128)
 
     cycles, steadiness = _carrier(timing.cells(frame.samples))
@@ -60,9 +60,10 @@ def _preamble(span: Iq, timing: Timing) -> tuple[Iq, float]:
     template = np.zeros(round(PULSE_CHIPS[-1] * chip) + width)
     for pulse in PULSE_CHIPS:
         template[round(pulse * chip) :][:width] = 1 / (len(PULSE_CHIPS) * width)
-    level = np.correlate(np.abs(span[lead:][: latest + len(template)]), template)
-    start = int(level.argmax())
-    return span[start:][: lead + int((PREAMBLE_CHIPS - 1) * chip)], float(level[start])
+    searched = _without_ringing(span[lead:][: latest + len(template)])
+    start = int(np.correlate(np.abs(searched), template).argmax())
+    preamble = _without_ringing(span[start:][: lead + int((PREAMBLE_CHIPS - 1) * chip)])
+    return preamble, float(np.abs(preamble[lead:][: len(template)]) @ template)
 
 
 def _without_ringing(preamble: Iq) -> Iq:

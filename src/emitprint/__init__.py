@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from emitprint.api.adsb import label_adsb as label_adsb
+    from emitprint.api.demonstrating import demo as demo
     from emitprint.api.embedding import Fingerprints as Fingerprints
     from emitprint.api.embedding import embed as embed
     from emitprint.api.enrolling import enroll as enroll
@@ -17,15 +18,18 @@ if TYPE_CHECKING:
     from emitprint.api.learning import pretrain as pretrain
     from emitprint.api.learning import train as train
     from emitprint.api.simulating import simulate as simulate
+    from emitprint.api.studying import study as study
     from emitprint.errors import EmitprintError as EmitprintError
     from emitprint.errors import InputError as InputError
     from emitprint.errors import TrainingError as TrainingError
     from emitprint.evaluation.assessment import Evaluation as Evaluation
+    from emitprint.evaluation.study.results import StudyResult as StudyResult
     from emitprint.model import Model as Model
     from emitprint.model.encoder import Encoder as Encoder
     from emitprint.model.verdict import Verdict as Verdict
 
 _EXPORTS = {
+    "demo": "api.demonstrating",
     "pretrain": "api.learning",
     "train": "api.learning",
     "identify": "api.identifying",
@@ -36,6 +40,8 @@ _EXPORTS = {
     "enroll": "api.enrolling",
     "label_adsb": "api.adsb",
     "simulate": "api.simulating",
+    "study": "api.studying",
+    "StudyResult": "evaluation.study.results",
     "Model": "model",
     "Encoder": "model.encoder",
     "Evaluation": "evaluation.assessment",

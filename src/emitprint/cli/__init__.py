@@ -1,7 +1,9 @@
 """The command line: which commands there are, and how a run ends."""
 
+import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ from emitprint.cli import output
 from emitprint.errors import EmitprintError, InputError
 
 COMMANDS = {
+    "demo": "demonstrating",
     "simulate": "simulating",
     "pretrain": "learning",
     "train": "learning",
@@ -23,13 +26,19 @@ COMMANDS = {
     "embed": "embedding",
     "enroll": "enrolling",
     "label-adsb": "adsb",
+    "study": "studying",
 }
 """Each command and its module here, in the order of the help. The function has the same name."""
 
+_LEARNING = ("demo", "pretrain", "train", "study")
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    """Run a command, and return its exit status. Without `arguments`, we are the program."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _set_up_process(arguments)
+    arguments = list(arguments)
     try:
         with _messages_on_stderr():
             try:
@@ -48,6 +57,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         output.say(f"error: {error}")
         return output.BAD_INPUT if isinstance(error, InputError) else 1
     return 0
+
+
+def _set_up_process(arguments: Sequence[str]) -> None:
+    """The process-wide settings, which the library leaves alone."""
+    # A service manager's stop then ends a run as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments and arguments[0] in _LEARNING:
+        from emitprint.allocator import keep_freed_memory
+
+        keep_freed_memory()
 
 
 def _application(arguments: list[str]) -> typer.Typer:

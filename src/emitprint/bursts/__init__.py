@@ -2,7 +2,8 @@
 
 from emitprint.bursts.burst import Burst, Framing
 from emitprint.bursts.burstset import BurstSet
-from emitprint.bursts.cutting import collect, iter_bursts, stream_bursts
+from emitprint.bursts.collecting import collect
+from emitprint.bursts.cutting import iter_bursts, stream_bursts
 from emitprint.bursts.windowing import windows
 
 __all__ = ["Burst", "BurstSet", "Framing", "collect", "iter_bursts", "stream_bursts", "windows"]

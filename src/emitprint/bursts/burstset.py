@@ -84,7 +84,7 @@ class BurstSet(Sequence[Burst]):
         columns = np.array(numbers, np.uint64).reshape(-1, 4).T
         rows["offset"], rows["length"], rows["facts_bytes"], rows["digest"] = columns
         if framing.window is None and len(rows):
-            framing = replace(framing, window=choose_window(rows["length"]))
+            framing = replace(framing, window=choose_window(rows["length"], emitters))
         return cls(rows, framing)
 
     def __len__(self) -> int:

@@ -1,6 +1,8 @@
 """Cutting a burst into the fixed-length windows that a network sees."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,7 +10,10 @@ from emitprint.arrays import Ints, Iq
 
 MIN_WINDOW = 128
 MAX_WINDOW = 16_384
+SHORTEST_BURST = 16
 
+_ALWAYS_ENOUGH = 512
+"""One emitter's bursts may differ a hundredfold in length, so this many samples always do."""
 _SPARE_TAIL = 1 / 16
 """A burst may overrun its windows by this share of one, as detected edges do, at no extra cost."""
 _GAP_POWER = 0.1
@@ -34,15 +39,24 @@ def windows(samples: Iq, window: int) -> Iq:
     return cut
 
 
-def choose_window(lengths: Ints) -> int:
-    """The typical burst's length, shortened if it would make many bursts far too short."""
-    short, typical = np.quantile(lengths, [0.1, 0.5], method="higher")
-    return int(np.clip(min(typical, 4 * short), MIN_WINDOW, MAX_WINDOW))
+def choose_window(lengths: Ints, emitters: Sequence[str | None]) -> int:
+    """The typical burst's length, shortened until it suits every emitter's typical burst too."""
+    by_emitter = defaultdict(list)
+    for emitter, length in zip(emitters, lengths.tolist(), strict=True):
+        by_emitter[emitter].append(length)
+    shortest = min(_typical(np.array(each)) for each in by_emitter.values())
+    return int(np.clip(min(_typical(lengths), 4 * shortest), MIN_WINDOW, MAX_WINDOW))
 
 
-def shortest_burst(window: int) -> int:
-    """The length below which a burst is mostly padding, and cannot be judged."""
-    return window // 8
+def _typical(lengths: Ints) -> int:
+    """The median by samples, which stray blips cannot pull down, nor one long burst up."""
+    weights = np.minimum(lengths, np.quantile(lengths, 0.9))
+    return int(np.quantile(lengths, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def shortest_burst(window: int | None) -> int:
+    """The length below which a burst is too much padding to be judged."""
+    return max(SHORTEST_BURST, min((window or 0) // 8, _ALWAYS_ENOUGH))
 
 
 def mean_power(samples: Iq) -> float:

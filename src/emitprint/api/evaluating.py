@@ -51,6 +51,6 @@ def evaluate(
     if report is not None:
         from emitprint.evaluation.report.sections import write_evaluation
 
-        subject = "a model" if isinstance(model, Model) else str(model)
+        subject = "A model" if isinstance(model, Model) else str(model)
         write_evaluation(report, loaded, evaluation, "Evaluation", f"{subject}, tested on {source}")
     return evaluation

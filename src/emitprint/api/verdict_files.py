@@ -55,7 +55,7 @@ def with_annotations(
 def annotation_names(files: Sequence[str]) -> dict[str, str]:
     """A distinct name for each file: its place below the folder that all share, less its suffix."""
     paths = [Path(os.path.normpath(Path(_flat(file)).absolute())) for file in files]
-    shared = os.path.commonpath([path.parent for path in paths] or [""])
+    shared = os.path.commonpath([path.parent for path in paths] or [Path()])
     names, taken = {}, set()
     for file, path in zip(files, paths, strict=True):
         stem = path.relative_to(shared).with_suffix("").as_posix()

@@ -80,7 +80,7 @@ def measure(
         accuracy=_mean(true[known] == named[known]),
         macro_f1=_mean(2 * right[present] / (sent + claimed)[present]),
         macro_recall=_mean(recall),
-        recall={emitters[i]: float(share) for i, share in zip(present, recall, strict=True)},
+        recall={emitters[int(i)]: float(share) for i, share in zip(present, recall, strict=True)},
         emitters=list(emitters),
         confusion=cells[:, :count],
         known=int(known.sum()),

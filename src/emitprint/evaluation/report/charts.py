@@ -7,9 +7,8 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from emitprint.arrays import Floats, Ints
 from emitprint.evaluation.metrics import roc_curve
@@ -23,6 +22,9 @@ _MARKERS = "os^DvP"
 _GREY = "#7f8894"
 _FEW_POINTS = 12
 _FEW_NAMES = 18
+_AXIS_NAMES = 75
+_LETTER_SHARE = (0.007, 0.018)
+"""The width and height of a letter, as shares of a large map."""
 
 
 @dataclass(frozen=True)
@@ -87,16 +89,20 @@ def training_curves(history: Mapping[str, Sequence[float]]) -> list[Chart]:
 
 def confusion_matrix(counts: Ints, names: Sequence[str], caption: str) -> Chart:
     """Shade each cell by its share of the row. With many names, only some label the axes."""
-    side = float(np.clip(2.4 + 0.3 * len(names), 3.4, 5.2 if len(names) <= _FEW_NAMES else 10.4))
+    step = -(-len(names) // _AXIS_NAMES)
+    shown = range(0, len(names), step)
+    labels = [short(names[index]) for index in shown]
+    longest = max(map(len, labels))
+    margin, crowded = 0.5 + 0.07 * longest, longest * len(labels) > 32
+    side = min(2.3 + 0.15 * len(names), 4.0 if len(names) <= _FEW_NAMES else 9.0)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-    with canvas(caption, side + 0.6, side) as (chart, axes):
+    if step > 1:
+        caption += f" One name in {step} is shown."
+    with canvas(caption, side + margin, side + (margin if crowded else 0.6)) as (chart, axes):
         # The square root keeps a rare mistake visible beside a full diagonal.
         norm = matplotlib.colors.PowerNorm(0.5, 0, 1)
         image = axes.imshow(shares, cmap="Blues", norm=norm, interpolation="none")
-        shown = range(0, len(names), -(-len(names) // 75))
-        labels = [short(names[index]) for index in shown]
-        size = 9 if len(names) <= 40 else 7
-        crowded = sum(map(len, labels)) > 30
+        size = 9 if len(names) <= _FEW_NAMES else 7
         axes.set_xticks(shown, labels, rotation=90 if crowded else 0, size=size)
         axes.set_yticks(shown, labels, size=size)
         axes.set(xlabel="Closest emitter", ylabel="True emitter")
@@ -140,24 +146,14 @@ def scatter_map(
         legend = []
         for index, name in enumerate(names):
             colour, marker = _look(index)
-            own = points[owners == name]
-            dots = axes.scatter(*own.T, s=12, color=colour, marker=marker, lw=0, alpha=0.8)
-            if few:
-                legend.append((dots, name))
-            elif len(names) <= 200:
-                halo = [withStroke(linewidth=2, foreground="white")]
-                place = np.median(own, axis=0)
-                axes.annotate(
-                    short(name),
-                    (place[0], place[1]),
-                    (0, 4),
-                    textcoords="offset points",
-                    ha="center",
-                    size=6.5,
-                    path_effects=halo,
-                )
-        if len(others := points[[name is None for name in owners]]):
-            legend.append((axes.scatter(*others.T, s=14, color=_GREY, marker="x", lw=0.8), unnamed))
+            x, y = points[owners == name].T
+            dots = axes.scatter(x, y, s=12, color=colour, marker=marker, lw=0, alpha=0.8)
+            legend += [(dots, name)] if few else []
+        if not few:
+            _name_groups(axes, points, owners, names)
+        x, y = points[[name is None for name in owners]].T
+        if len(x):
+            legend.append((axes.scatter(x, y, s=14, color=_GREY, marker="x", lw=0.8), unnamed))
         if legend:
             _legend(axes, *zip(*legend, strict=True))
         axes.set(xticks=[], yticks=[])
@@ -216,6 +212,19 @@ def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     # Set afterwards, because Matplotlib drops an entry whose name starts with an underscore.
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=short(name), size=9 if len(names) <= _FEW_POINTS else 7.5)
+
+
+def _name_groups(axes: Axes, points: Floats, owners: NDArray[Any], names: list[str]) -> None:
+    """Write each name by its group, unless it would cover another name."""
+    letter, line = np.ptp(points, axis=0) * _LETTER_SHARE
+    written: list[tuple[float, float, float]] = []
+    backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+    for name in names:
+        x, y = np.median(points[owners == name], axis=0)
+        reach = letter * (len(short(name)) + 1) / 2
+        if all(abs(x - u) > reach + other or abs(y - v) > line for u, v, other in written):
+            written.append((x, y, reach))
+            axes.text(x, y + line / 2, short(name), ha="center", size=6.5, bbox=backing)
 
 
 def _flatten(features: Floats, seed: int) -> Floats:

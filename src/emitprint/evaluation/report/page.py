@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from numbers import Real
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from emitprint.evaluation.report.canvas import Chart
@@ -79,6 +79,6 @@ def write_page(
 def _text(value: Any) -> str:
     if value is None:
         return "-"
-    if isinstance(value, Real) and not isinstance(value, bool):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
+        return f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.4g}"
     return printable(str(value))

@@ -9,8 +9,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from emitprint.networks.fused import PairNorm, swap
 from emitprint.networks.layers import convolve
-from emitprint.networks.ranks import average
 
 Activation = Literal["crelu", "modrelu", "zrelu"]
 
@@ -69,34 +69,34 @@ class ComplexBatchNorm(nn.Module):
         self.register_buffer("running_mean", torch.zeros(2 * channels))
         self.register_buffer("running_covariance", diagonal)
 
-    def matrix(self, covariance: Tensor) -> Tensor:
-        """The scale times the inverse square root of the covariance, over all 2C real channels."""
-        rr, ri, ii = covariance[0] + self.eps, covariance[1], covariance[2] + self.eps
-        root = torch.sqrt((rr * ii - ri * ri).clamp_min(self.eps**2))
-        norm = root * torch.sqrt(rr + ii + 2 * root)
-        a, b, d = (ii + root) / norm, -ri / norm, (rr + root) / norm
-        p, q, r = self.scale[0], self.scale[1], self.scale[2]
-        eye = torch.eye(len(self.shift) // 2, device=a.device)
-        top = torch.cat([eye * (p * a + q * b), eye * (p * b + q * d)], 1)
-        return torch.cat([top, torch.cat([eye * (q * a + r * b), eye * (q * b + r * d)], 1)])
-
     def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, enabled=False):
-            x = x.to(self.shift.dtype)
-            if not self.training:
-                matrix = self.matrix(self.running_covariance)
-                return convolve(x, matrix[..., None], self.shift - matrix @ self.running_mean)
-            last = x.movedim(1, -1)
-            rows = last.reshape(-1, len(self.shift))
-            mean = average(rows.mean(0))
-            centred = rows - mean
-            gram = average(centred.T @ centred / len(rows))
-            rr, ii = gram.diagonal().chunk(2)
-            covariance = torch.stack([rr, gram.diagonal(len(rr)), ii])
-            self.running_mean.lerp_(mean.detach(), self.momentum)
-            self.running_covariance.lerp_(covariance.detach(), self.momentum)
-            out = torch.addmm(self.shift, centred, self.matrix(covariance).T)
-            return out.view(last.shape).movedim(-1, 1)
+        if not self.training:
+            rr, ri, ii = self.running_covariance.unbind()
+            moments = torch.cat([rr, ii, ri, ri]).view(2, -1)
+            own, other = self._coefficients(moments, self.scale).unbind()
+            eye = torch.eye(len(own), device=x.device)
+            matrix = own[:, None] * eye + other[:, None] * swap(eye)
+            return convolve(x, matrix[..., None], self.shift - matrix @ self.running_mean)
+        last = x.movedim(1, -1)
+        rows = last.reshape(-1, len(self.shift)).to(self.shift.dtype)
+        out, mean, moments = PairNorm.apply(rows, self.scale, self.shift, self._coefficients)
+        rr, ii, ri, _ = moments.view(4, -1)
+        self.running_mean.lerp_(mean, self.momentum)
+        self.running_covariance.lerp_(torch.stack([rr, ri, ii]), self.momentum)
+        return out.view(last.shape).movedim(-1, 1)
+
+    def _coefficients(self, moments: Tensor, scale: Tensor) -> Tensor:
+        """The diagonal and off-diagonal of the scale times the covariance's inverse square root."""
+        variance, covariance = moments.unbind()
+        variance = variance + self.eps
+        partner = swap(variance)
+        root = torch.sqrt((variance * partner - covariance * covariance).clamp_min(self.eps**2))
+        trace = partner + root
+        norm = root * torch.sqrt(variance + root + trace)
+        rr, ri, ii = scale.unbind()
+        diagonal, off = torch.cat([rr, ii]), torch.cat([ri, ri])
+        own = diagonal * trace - off * covariance
+        return torch.stack([own, off * swap(trace) - diagonal * covariance]) / norm
 
 
 class ModReLU(nn.Module):

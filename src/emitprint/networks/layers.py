@@ -4,11 +4,14 @@ PyTorch has that layout for images only, so these layers treat a signal as an im
 They take (batch, channels, samples), or (batch, channels, 1, samples) and then keep that shape.
 """
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from emitprint.networks.ranks import average, world_size
+from emitprint.networks.fused import JointNorm
+from emitprint.networks.ranks import world_size
 
 
 def as_channels(x: Tensor) -> Tensor:
@@ -55,30 +58,23 @@ class BatchNorm(nn.BatchNorm1d):
         """Flat, 1-D and one-row inputs are all normalised alike."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training and world_size() > 1:
-            return self._across_processes(x.movedim(1, -1).float()).movedim(-1, 1).to(x.dtype)
-        return super().forward(x) if x.dim() == 2 else shaped_like(super().forward(as_image(x)), x)
+        if x.dim() == 2:
+            return self.jointly([x[..., None, None]])[0].flatten(1)
+        return shaped_like(self.jointly([as_image(x)])[0], x)
 
-    def track(self, mean: Tensor, variance: Tensor, count: int) -> None:
-        """Move the running statistics towards those of a batch of `count` values a channel."""
-        if self.running_mean is None or self.running_var is None:
-            return
-        self.get_buffer("num_batches_tracked").add_(1)
-        self.running_mean.lerp_(mean.detach(), self.momentum or 0.1)
-        self.running_var.lerp_(variance.detach() * count / max(count - 1, 1), self.momentum or 0.1)
-
-    def _across_processes(self, x: Tensor) -> Tensor:
-        axes = tuple(range(x.dim() - 1))
-        mean = average(x.mean(axes))
-        centred = x - mean
-        variance = average(centred.square().mean(axes))
-        self.track(mean, variance, world_size() * x.numel() // self.num_features)
-        scale = torch.rsqrt(variance + self.eps)
-        return (
-            torch.addcmul(self.bias, centred, scale * self.weight)
-            if self.affine
-            else centred * scale
-        )
+    def jointly(self, pieces: Sequence[Tensor]) -> list[Tensor]:
+        """Normalise images that together are one batch."""
+        if not self.training or len(pieces) * world_size() == 1:
+            return [nn.BatchNorm1d.forward(self, x) for x in pieces]
+        ones = torch.ones(self.num_features, device=pieces[0].device)
+        weight, bias = (self.weight, self.bias) if self.affine else (ones, 0 * ones)
+        mean, variance, *outputs = JointNorm.apply(weight, bias, self.eps, *pieces)
+        if self.running_mean is not None and self.running_var is not None:
+            count = world_size() * sum(x.numel() for x in pieces) // self.num_features
+            self.get_buffer("num_batches_tracked").add_(1)
+            self.running_mean.lerp_(mean, self.momentum or 0.1)
+            self.running_var.lerp_(variance * count / (count - 1), self.momentum or 0.1)
+        return outputs
 
 
 class MaxPool(nn.Module):

@@ -1,7 +1,7 @@
 """An array of any origin as a recording: which axis is what, and which label is whose."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 from weakref import WeakKeyDictionary
 
@@ -151,7 +151,7 @@ class RowSpans(Sequence[Span]):
 def array_recording(
     file: str, variable: Variable, facts: Mapping[str, Variable] | None = None
 ) -> Recording:
-    """The recording in an array. `facts` has a value for each row: `emitter` and any columns."""
+    """The recording in an array. `facts` has `emitter` and any columns, for each row or all."""
     if not variable.size:
         raise InputError(f"{file}: is empty: the array has shape {variable.shape}.")
     axes = find_axes(variable)
@@ -168,23 +168,28 @@ def array_recording(
             f"are its columns, transpose it. {_SHAPES}"
         )
     texts = {key: _row_texts(file, key, values, rows) for key, values in (facts or {}).items()}
-    spans = RowSpans(rows, length, texts)
+    shared = {
+        key: text for key, values in texts.items() if len(values) == 1 and (text := values[0])
+    }
+    emitter = shared.pop("emitter", None)
     dtype = variable.dtype
     bits = dtype.itemsize * (4 if dtype.kind == "c" else 8)
     order = "" if bits == 8 else "_be" if dtype.byteorder == ">" else "_le"
     name = f"c{dtype.kind.replace('c', 'f')}{bits}{order}"
     read = _Rows(variable, axes, rows, length)
+    recording = Recording(file, name, rows * length, read, emitter=emitter, columns=shared)
     if axes.burst is None:
-        return Recording(
-            file, name, length, read, emitter=spans[0].emitter, columns=spans[0].columns
-        )
-    return Recording(file, name, rows * length, read, spans=spans, row_length=length)
+        return recording
+    spans = RowSpans(
+        rows, length, {key: items for key, items in texts.items() if len(items) == rows}
+    )
+    return replace(recording, spans=spans, row_length=length)
 
 
 def _row_texts(file: str, key: str, variable: Variable, rows: int) -> list[str | None]:
-    """A label for each row, from a vector or from one-hot rows."""
+    """One label for all rows, or one for each, from a vector or from one-hot rows."""
     shape, what = variable.shape, "labels" if key == "emitter" else f"values of {key}"
-    if variable.size == rows and max(shape, default=1) == rows:
+    if shape in ((), (1, 1)) or variable.size == rows == max(shape):
         values = variable.load().ravel()
     elif len(shape) == 2 and shape[0] == rows > 1 and (hot := _one_hot(variable)) is not None:
         values = hot

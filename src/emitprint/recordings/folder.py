@@ -78,7 +78,8 @@ def _walk(
 
 def companions(paths: list[str]) -> set[str]:
     """The files that are read through another of these, such as labels and SigMF data."""
-    given, found = set(paths), set()
+    given = set(paths)
+    found: set[str] = set()
     for path in paths:
         stem, suffix = split_name(path)
         folder = path[: len(path) - len(stem + suffix)]

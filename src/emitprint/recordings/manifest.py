@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".csv", ".tsv", ".txt")
 
 
-def rows_by_file(path: str, options: ReadOptions) -> dict[str, list[Row]]:
+def rows_by_file(
+    path: str, options: ReadOptions, on_error: Callable[[InputError], None]
+) -> dict[str, list[Row]]:
     """The rows of each file, in the order that the files first appear. A row may name a folder."""
     try:
         rows = read_rows(path)
@@ -34,7 +36,11 @@ def rows_by_file(path: str, options: ReadOptions) -> dict[str, list[Row]]:
     files: dict[str, list[Row]] = {}
     for row in rows:
         if row.file not in located:
-            located[row.file] = _locate(folder, row.file, options)
+            try:
+                located[row.file] = _locate(folder, row.file, options)
+            except InputError as error:
+                on_error(InputError(f"{path}, line {row.line}: {error}"))
+                continue
         for file in located[row.file]:
             files.setdefault(file, []).append(row)
     return files
@@ -54,7 +60,7 @@ def open_manifest(
     path: str, options: ReadOptions, labeled: bool, on_error: Callable[[InputError], None]
 ) -> Iterator[list[Recording]]:
     """The recordings of each listed file, with the manifest's labels, stretches and columns."""
-    files = rows_by_file(path, options)
+    files = rows_by_file(path, options, on_error)
     emitters = {row.emitter for rows in files.values() for row in rows if row.emitter is not None}
     _refuse_lookalikes(path, emitters if labeled else set())
     blank = []

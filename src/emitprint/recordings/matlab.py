@@ -90,7 +90,7 @@ def _unpack_5(name: str, value: Any, depth: int) -> Named:
     if type(value) is not np.ndarray or not depth:
         return
     if not value.dtype.hasobject:
-        yield name, Variable.of(value)
+        yield name, Variable.of(np.atleast_2d(value))
         return
     items = value.ravel(order="F")
     if value.dtype.names is None and len(items) and all(map(_is_text, items)):
@@ -132,7 +132,7 @@ def _unpack_73(path: str, name: str, item: Any, seen: set[str]) -> Named:
         for field in item:
             yield from _unpack_73(path, f"{name}/{field}", item[field], seen)
     elif _is_char(item):
-        yield name, Variable.of(np.array(_texts(item)))
+        yield name, Variable.of(np.array([_texts(item)]))
     elif item.dtype.kind != "O":
         yield name, dataset_variable(path, item).transposed()
     else:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from emitprint.errors import InputError
 from emitprint.recordings.datatypes import Datatype, parse_datatype
 from emitprint.recordings.filenames import split_name
 from emitprint.recordings.recording import Recording
@@ -18,12 +19,19 @@ _OREGON_FOLDER = re.compile(
 )
 
 
-def true_datatype(declared: Datatype, meta: Meta, size: int) -> Datatype:
+def true_datatype(file: str, declared: Datatype, meta: Meta, size: int) -> Datatype:
     """ORACLE declares cf32 but holds complex128, as its size over its sample count shows."""
     if not meta.wrapped or declared.name != "cf32_le" or len(meta.annotations) != 1:
         return declared
     count = meta.annotations[0].count
-    return parse_datatype("cf64_le", "") if count and size == 16 * count else declared
+    if count and size == 16 * count:
+        return parse_datatype("cf64_le", file)
+    if count and size != 8 * count and _ORACLE.fullmatch(split_name(file)[0]):
+        raise InputError(
+            f"{file}: {size:,} bytes are not the {count:,} samples that this ORACLE recording "
+            "declares, so it is cut. Download it again, or pass --datatype cf64_le."
+        )
+    return declared
 
 
 def with_labels(recording: Recording, meta: Meta) -> Recording:

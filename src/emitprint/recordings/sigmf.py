@@ -111,7 +111,7 @@ def _datatype(file: str, meta: Meta, data: Extent, options: ReadOptions) -> Data
     probe = plausibility.read_probe(Extent(data.path, data.offset + skip, data.size - skip))
     plausibility.refuse_placeholder(file, probe)
     if options.datatype is None:
-        datatype = research.true_datatype(datatype, meta, data.size)
+        datatype = research.true_datatype(file, datatype, meta, data.size)
         is_framed = any(capture.header_bytes for capture in meta.captures[1:])
         if meta.recorder != RECORDER and not is_framed and not meta.trailing_bytes:
             plausibility.refuse_wrong_datatype(file, probe, datatype)

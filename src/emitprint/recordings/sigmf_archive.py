@@ -4,11 +4,9 @@ import posixpath
 
 from emitprint.errors import InputError
 from emitprint.recordings import packed, sigmf
-from emitprint.recordings.filenames import RAW_DATATYPES, UNTYPED, natural_key, split_name
+from emitprint.recordings.filenames import natural_key
 from emitprint.recordings.recording import ReadOptions, Recording
 from emitprint.recordings.sigmf_meta import read_meta
-
-_SUFFIXES = frozenset({sigmf.META, sigmf.DATA, *UNTYPED, *RAW_DATATYPES})
 
 
 def open_archive(path: str, options: ReadOptions) -> list[Recording]:
@@ -35,6 +33,5 @@ def open_archive(path: str, options: ReadOptions) -> list[Recording]:
 
 
 def _is_wanted(name: str) -> bool:
-    """macOS packs a `._name` beside every file."""
-    stem, suffix = split_name(name)
-    return suffix in _SUFFIXES and not stem.startswith("._")
+    """Any file may be a core:dataset, except the `._name` that macOS packs beside each."""
+    return not name.endswith("/") and not posixpath.basename(name).startswith("._")

@@ -64,7 +64,7 @@ def source_files(sources: Source | Sequence[Source]) -> set[Path]:
                 if Path(path).is_dir():
                     files += [file for file, _ in list_folder(path, any_file)]
                 elif suffix_of(path) in manifest.SUFFIXES:
-                    files += manifest.rows_by_file(path, any_file)
+                    files += manifest.rows_by_file(path, any_file, lambda error: None)
     others = [other for file in files for other in _read_with(file)]
     return {Path(file).resolve() for file in files + others}
 

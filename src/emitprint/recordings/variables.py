@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from emitprint.errors import InputError
 from emitprint.recordings.array_layout import Variable, array_recording, find_axes
-from emitprint.recordings.labels import label_text
 from emitprint.recordings.recording import ReadOptions, Recording
 
 LABEL_NAMES = ("emitter", "emitters", "label", "labels", "y")
@@ -71,14 +70,9 @@ def find_facts(file: str, variables: Mapping[str, Variable], name: str) -> dict[
 
 def variable_recording(file: str, variables: Mapping[str, Variable], name: str) -> Recording:
     """The recording in the variable `name`, with the labels, rate and frequency beside it."""
-    facts, beside = find_facts(file, variables, name), _beside(variables, name)
-    shared = {key: facts.pop(key) for key in list(facts) if facts[key].size == 1}
-    recording = array_recording(file, variables[name], facts)
-    texts = {key: text for key, item in shared.items() if (text := label_text(item.load().item()))}
+    beside = _beside(variables, name)
     return replace(
-        recording,
-        emitter=texts.pop("emitter", recording.emitter),
-        columns={**recording.columns, **texts},
+        array_recording(file, variables[name], find_facts(file, variables, name)),
         sample_rate=_positive(beside, _RATES),
         center_frequency=_positive(beside, _FREQUENCIES),
     )
@@ -89,9 +83,10 @@ def _leaf(name: str) -> str:
 
 
 def _beside(variables: Mapping[str, Variable], name: str) -> dict[str, Variable]:
-    """The other variables of the same group, and the chosen one's own attributes."""
+    """The others of the same group, its own attributes, and the file's rate and frequency."""
     groups = (name.rpartition("/")[0], name)
-    return {
+    facts = {key: item for key, item in variables.items() if key in _RATES + _FREQUENCIES}
+    return facts | {
         _leaf(other): item
         for other, item in variables.items()
         if other != name and other.rpartition("/")[0] in groups

@@ -120,11 +120,10 @@ def _data_size(
     stream: IO[bytes], start: int, declared: int, end: int, chunks: dict[bytes, bytes]
 ) -> tuple[int, tuple[str, ...]]:
     """The declared size holds only if nothing but chunks or zero padding follows it."""
-    if declared > end - start and declared != _UNKNOWN_SIZE:
-        note = f"is cut: the header says {declared:,} bytes, and {end - start:,} are there"
-        return end - start, (note,)
-    if declared == _UNKNOWN_SIZE:
-        return _samples_end(stream, start, end, chunks) - start, ()
+    if declared == _UNKNOWN_SIZE or declared > end - start:
+        size = _samples_end(stream, start, end, chunks) - start
+        note = f"is cut: the header says {declared:,} bytes, and {size:,} are there"
+        return size, (note,) * (declared != _UNKNOWN_SIZE)
     after = start + declared
     if any(_are_chunks(stream, after + pad, end, chunks) for pad in {0, declared % 2}):
         return declared, ()
@@ -172,7 +171,7 @@ def _samples_end(stream: IO[bytes], position: int, end: int, chunks: dict[bytes,
 
 def _auxi(chunk: bytes) -> tuple[float | None, datetime | None]:
     """The centre frequency and the start. SDR Console keeps XML under the same chunk name."""
-    if len(chunk) < 36 or b"<" in (chunk[:1], chunk[2:3]) or chunk.startswith(b"\xef\xbb\xbf"):
+    if len(chunk) < 36 or b"<?xml" in chunk.replace(b"\0", b""):
         return None, None
     year, month, _, day, hour, minute, second, milli, frequency = struct.unpack_from(
         "<8H16xI", chunk

@@ -4,7 +4,7 @@ import logging
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Unpack
@@ -16,13 +16,15 @@ from emitprint.api.keywords import ReadKeywords, check_keywords
 from emitprint.api.outputs import PathLike, check_folder
 from emitprint.api.streams import BATCH_BURSTS, reporting
 from emitprint.arrays import Iq
-from emitprint.bursts import iter_bursts
+from emitprint.bursts import Framing, iter_bursts
 from emitprint.bursts.adsb import Frame, find_frames
+from emitprint.bursts.tuning import tuner_for
 from emitprint.errors import InputError
 from emitprint.model import Model
 from emitprint.recordings import Recording, Span, write_sigmf
 
 _MASK = "adsb"
+_CARRIER_HZ = 1090e6
 _FRAMES_PER_FILE = 20_000  # bounds the metadata, which is written and read whole
 
 _log = logging.getLogger(__name__)
@@ -76,9 +78,10 @@ def label_adsb(
     if found and not recordings:
         raise InputError(f"{name_of(source)}: would be its own output. Choose another folder.")
     labeling = Labeling()
-    for recording in chain.from_iterable(tracked(recordings, "Decoding")):
+    for heard in chain.from_iterable(tracked(recordings, "Decoding")):
         with reporting(on_error):
-            frames = _checked(_frames(recording), recording, judge, labeling)
+            recording, frames = _decoded(heard)
+            frames = _checked(frames, recording, judge, labeling)
             for first in frames:
                 if output is not None:
                     some = chain([first], islice(frames, _FRAMES_PER_FILE - 1))
@@ -110,15 +113,20 @@ def _is_output(recording: Recording, output: PathLike | None) -> bool:
     )
 
 
-def _frames(recording: Recording) -> Iterator[Frame]:
+def _decoded(recording: Recording) -> tuple[Recording, Iterator[Frame]]:
+    """The frames, centred on 1090 MHz if that is in the band, and the facts that hold for them."""
+    rate, frequency = recording.sample_rate, recording.center_frequency
     for note in recording.notes:
         _log.warning("%s: %s", recording.file, note)
-    if recording.sample_rate is None:
+    if rate is None:
         raise InputError(f"{recording.file}: does not say its sample rate. Pass --sample-rate.")
+    centre = _CARRIER_HZ if frequency and abs(frequency - _CARRIER_HZ) < rate / 2 else frequency
+    tuner = tuner_for(Framing(center_frequency=centre), recording.file, rate, frequency)
     try:
-        return find_frames(recording.chunks(), recording.sample_rate)
+        frames = find_frames(tuner.stream(recording.chunks()), rate)
     except InputError as error:
         raise InputError(f"{recording.file}: {error}") from error
+    return replace(recording, center_frequency=centre), frames
 
 
 def _checked(
@@ -156,9 +164,16 @@ def _disagreements(frames: list[Frame], source: Recording, model: Model) -> Iter
             verdict.closest is not None
             and (verdict.emitter and verdict.emitter.upper()) != expected
         ):
-            place = source.file, source.first_sample + frame.start, len(frame.samples)
-            said = verdict.emitter, verdict.closest, verdict.score, verdict.reason
-            yield Disagreement(*place, frame.address, *said)
+            yield Disagreement(
+                source.file,
+                source.first_sample + frame.start,
+                len(frame.samples),
+                frame.address,
+                verdict.emitter,
+                verdict.closest,
+                verdict.score,
+                verdict.reason,
+            )
 
 
 def _path(folder: PathLike, recording: Recording, first: Frame) -> Path:

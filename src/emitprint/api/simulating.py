@@ -1,7 +1,6 @@
 """`simulate`: labeled recordings of a simulated fleet."""
 
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from emitprint.api.outputs import PathLike, check_folder
 from emitprint.errors import InputError
 from emitprint.progress import track
 from emitprint.recordings import Span, manifest_name, write_csv, write_sigmf
-from emitprint.recordings.sigmf import META, read_meta
+from emitprint.recordings.sigmf import META
 from emitprint.simulation import KINDS, Fleet, Messages
 from emitprint.simulation.kinds import Size
 
@@ -60,12 +59,13 @@ def simulate(
     gap = length // 4
 
     folder = Path(output)
+    _check_room(folder, radios * days * bursts * (gap + length) * 8)
     paths = {
         (day, index): folder / name / f"day-{day}{META}"
         for day in range(days)
         for index, name in enumerate(fleet.names)
     }
-    _check_room(folder, set(paths.values()), len(paths) * bursts * (gap + length) * 8)
+    _check_earlier(folder, set(paths.values()))
 
     for (day, index), path in track(list(paths.items()), "Simulating"):
         name, columns = fleet.names[index], {"day": str(day)}
@@ -94,15 +94,18 @@ def _paper_size(kind: str) -> Size:
     return size
 
 
-def _check_room(folder: Path, planned: set[Path], size_bytes: int) -> None:
+def _check_earlier(folder: Path, planned: set[Path]) -> None:
     """Only an earlier simulation may be replaced, and only whole: `train` would mix the two."""
-    check_folder(folder)
     earlier = set(folder.glob(f"radio-*/day-*{META}"))
     for path in sorted(earlier):
         if path not in planned or not _is_simulated(path):
             raise InputError(f"{path}: is not part of this simulation. Choose an empty folder.")
     if not earlier and (manifest := next(folder.glob("day-*.csv"), None)):
         raise InputError(f"{manifest}: is not part of this simulation. Choose an empty folder.")
+
+
+def _check_room(folder: Path, size_bytes: int) -> None:
+    check_folder(folder)
     nearest = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
     reused = sum(path.stat().st_size for path in folder.glob("radio-*/day-*.sigmf-data"))
     if size_bytes > (free := shutil.disk_usage(nearest).free + reused):
@@ -113,6 +116,8 @@ def _check_room(folder: Path, planned: set[Path], size_bytes: int) -> None:
 
 
 def _is_simulated(path: Path) -> bool:
-    with suppress(InputError, OSError):
-        return read_meta(str(path)).description.startswith(_DESCRIPTION)
-    return False
+    try:
+        with path.open("rb") as meta:
+            return _DESCRIPTION.encode() in meta.read(1024)
+    except OSError:
+        return False

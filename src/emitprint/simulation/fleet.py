@@ -18,7 +18,7 @@ Messages: TypeAlias = str | Sequence[int]
 "swapped" (each repeats the next radio's), or for each radio the number of the message it repeats.
 """
 
-_BATCH = 16  # bursts made at once: they stay in the processor's cache
+_BATCH = 32  # bursts made at once: enough to hide the cost of each call, few enough for the cache
 _RATE_STEP = 1 / 10_000  # of the waveform's rate; keeps the resampling ratio's terms small
 
 

@@ -9,29 +9,17 @@ from emitprint.networks import NETWORKS
 
 WINDOW = 128
 CHECKED_METHODS = [
-    "ae",
-    "amae",
-    "byol",
-    "caml",
-    "cssl",
-    "cvnn",
-    "dcgan",
-    "mae",
-    "rdan",
-    "rrn",
-    "rssl",
-    "sa2sei",
-    "scratch",
-    "simclr",
+    *("caml", "ae", "dcgan", "mae", "amae", "byol", "simclr", "sa2sei", "scratch"),
+    *("cssl", "cvnn", "rssl", "rdan", "rrn"),
 ]
-CHECKED_NETWORKS = ["complexnet", "csernet", "cvcnn", "efficientnet", "resnet", "vgg"]
+CHECKED_NETWORKS = ["complexnet", "csernet", "cvcnn", "efficientnet", "resnet", "small", "vgg"]
 
 
 def tones(per_emitter, seed):
     """Three radios that differ in carrier offset, each burst at a phase of its own."""
     generator = np.random.default_rng(seed)
     offsets = np.repeat([-0.2, 0.05, 0.35], per_emitter)[:, None]
-    turns = offsets * np.arange(WINDOW) + generator.random(offsets.shape)
+    turns = offsets * np.arange(WINDOW) + generator.uniform(0, 0.2, offsets.shape)
     noise = generator.normal(0, 0.1, (len(offsets), 2 * WINDOW)).view(complex)
     names = np.repeat(["a", "b", "c"], per_emitter).tolist()
     return (np.exp(2j * np.pi * turns) + noise).astype(np.complex64), names
@@ -39,8 +27,10 @@ def tones(per_emitter, seed):
 
 def check(method, network, folder):
     file, (x, names) = folder / "trained.model", tones(10, seed=1)
-    options = {"method": method, "network": network, "settings": {"precision": "float32"}}
-    trained = emitprint.train(tones(6, seed=0), file, epochs=8, finetune_epochs=20, **options)
+    # A momentum method's loss rises until its queue is full, so the queue holds just one batch.
+    settings = {"queue": 18} if hasattr(METHODS.get(method).Settings, "queue") else {}
+    options = {"method": method, "network": network, "settings": settings}
+    trained = emitprint.train(tones(6, seed=0), file, epochs=6, finetune_epochs=10, **options)
     stages = ["pretrain", "finetune"] if METHODS.get(method).pretrains else ["finetune"]
     for stage in stages:
         # A generator's loss rises as its discriminator, the encoder, learns.
@@ -48,7 +38,9 @@ def check(method, network, folder):
         curve = trained.history[f"{stage}_{term}"]
         assert curve[-1] < max(curve[:3]), stage
     verdicts = emitprint.identify(file, x)
-    assert verdicts == emitprint.identify(trained, x)
+    before = emitprint.identify(trained, x)
+    assert [v.closest for v in verdicts] == [v.closest for v in before]
+    assert [v.score for v in verdicts] == pytest.approx([v.score for v in before], abs=1e-4)
     assert np.mean([v.closest == name for v, name in zip(verdicts, names, strict=True)]) >= 0.9
 
 

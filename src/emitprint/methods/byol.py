@@ -1,7 +1,7 @@
 """BYOL (Grill et al., 2020), on CSSL's views."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -27,7 +27,7 @@ class Byol(Method):
     """Each view predicts what a slowly moving copy of the network makes of the other."""
 
     name = "byol"
-    Settings: Any = ByolSettings
+    Settings: ClassVar[Any] = ByolSettings
     capturable = True
 
     def __init__(self, encoder: Network, settings: Any) -> None:

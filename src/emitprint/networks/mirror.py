@@ -14,11 +14,11 @@ class MirrorDecoder(nn.Module):
         super().__init__()
         self.lengths = [max(window >> halvings, 1) for halvings in range(BLOCKS + 1, -1, -1)]
         self.input = nn.Linear(features, CHANNELS * self.lengths[0])
-        self.stages = nn.ModuleList(CserBlock(gate=True, pools=False) for _ in range(BLOCKS))
-        self.stages.append(Conv(CHANNELS, 2, KERNEL, padding=KERNEL // 2))
+        self.blocks = nn.ModuleList(CserBlock(gate=True, pools=False) for _ in range(BLOCKS))
+        self.output = Conv(CHANNELS, 2, KERNEL, padding=KERNEL // 2)
 
     def forward(self, features: Tensor) -> Tensor:
         x = as_image(self.input(features).unflatten(1, (CHANNELS, -1)))
-        for stage, length in zip(self.stages, self.lengths[1:], strict=True):
-            x = stage(F.interpolate(x, (1, length)))
-        return x.squeeze(2)
+        for block, length in zip(self.blocks, self.lengths[1:-1], strict=True):
+            (x,) = block([F.interpolate(x, (1, length))])
+        return self.output(F.interpolate(x, (1, self.lengths[-1]))).squeeze(2)

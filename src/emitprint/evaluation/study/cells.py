@@ -57,7 +57,8 @@ class Cell:
 
 def list_cells(protocol: Protocol, folder: Path) -> list[Cell]:
     """Every cell of the study. Studies in one folder share the cells that they have in common."""
-    study, cells = protocol.study, []
+    study = protocol.study
+    cells: list[Cell] = []
     shared = [version("emitprint"), protocol.seed, protocol.train_identity, study.data.unseen]
     tests = [protocol.test_identity, protocol.added_db, study.data.strangers]
     for row in study.rows:

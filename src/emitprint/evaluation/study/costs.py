@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -12,7 +13,6 @@ from emitprint.evaluation.study.controls import RANDOM
 from emitprint.evaluation.study.plan import is_neural, options_of
 from emitprint.evaluation.study.protocol import Protocol
 from emitprint.evaluation.study.spec import Row
-from emitprint.methods.base import Objective
 from emitprint.methods.supervised import Supervised
 from emitprint.networks.heads import Classifier
 from emitprint.training.devices import start_fabric
@@ -98,7 +98,7 @@ class Costs:
         size = setup.settings.batch_size if pretraining else setup.settings.finetune_batch_size
         size = min(size, _CPU_PROBE_WINDOWS) if on_cpu else size
         with seeded(0, fabric.device) as generator:
-            objective: Objective
+            objective: Any
             objective = method = setup.build(window)
             batch = [torch.randn(size, window, dtype=torch.complex64, device=fabric.device)]
             if not pretraining:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from emitprint.errors import InputError
 from emitprint.evaluation.study.controls import CONTROLS, SHORTCUTS
@@ -95,7 +96,7 @@ def _settled(row: Row, study: Study, given: TrainOptions, budget: float) -> Row:
         return row
     shared = {key: given.settings[key] for key in _keys(row, given) if key in given.settings}
     row = replace(row, network=row.network or given.network, settings={**shared, **row.settings})
-    full = {}
+    full: dict[str, Any] = {}
     for key in ("epochs", "finetune_epochs"):
         choices = (
             getattr(given, key),

@@ -12,7 +12,6 @@ from emitprint.recordings import ReadOptions, Recording, Span, open_recordings
 from emitprint.simulation import Fleet
 from emitprint.simulation.kinds import KINDS, Size
 
-_USUAL_SIZE = Size(radios=6, bursts=600)
 _FEWEST_BURSTS = 50
 _CHUNK_BURSTS = 100
 _DAYS = 2
@@ -57,9 +56,7 @@ def cut(recordings: Iterable[Recording], data: Data) -> Iterator[Recording]:
 def simulated(study: Study, framing: Framing, budget: float, seed: int) -> BurstSet:
     """A fleet of the size of the paper's set, with `budget` of its bursts if the shots allow."""
     data = study.data
-    if data.simulate not in KINDS:
-        raise InputError(f"`simulate` is {data.simulate!r}, but must be one of {', '.join(KINDS)}.")
-    size = KINDS[data.simulate].paper or _USUAL_SIZE
+    size = _size_of(data.simulate)
     test_share = data.bursts[1] / sum(data.bursts) if data.bursts else data.test_share
     needed = math.ceil((max(study.shots) + 1) / (1 - test_share))
     count = max(round(size.bursts * budget), needed, _FEWEST_BURSTS)
@@ -77,3 +74,7 @@ def simulated(study: Study, framing: Framing, budget: float, seed: int) -> Burst
         named = replace(recording, file=f"simulated day {day + 1}", columns=columns)
         parts.append(collect([named], framing))
     return sum(parts[1:], parts[0])
+
+
+def _size_of(kind: str) -> Size:
+    return KINDS[kind].paper or Size(radios=6, bursts=600)

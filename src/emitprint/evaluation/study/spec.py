@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from emitprint.errors import InputError
+from emitprint.simulation.kinds import KINDS
 
 SHIPPED = Path(__file__).with_name("shipped")
 METRICS = {
@@ -127,7 +128,7 @@ _DATA: Rules = {
     "cut": _SAMPLES,
     "bursts": ("two whole numbers, [to train, to test]", _list_of(_whole(1), 2)),
     "snr_db": ("a number of decibels", _DECIBELS),
-    "simulate": _TEXT,
+    "simulate": (f"one of {', '.join(KINDS)}", lambda value: value in list(KINDS)),
     "simulated_window": _SAMPLES,
 }
 _STUDY: Rules = {

@@ -8,7 +8,7 @@ import sigmf
 import emitprint
 from emitprint.api import adsb
 from emitprint.cli import main
-from emitprint.recordings import open_recordings, write_sigmf
+from emitprint.recordings import open_recordings, write_csv, write_sigmf
 from emitprint.simulation import Fleet
 
 RATE = 2.4e6
@@ -119,3 +119,14 @@ def test_a_model_that_reads_addresses_may_not_vouch_for_them(tmp_path):
     model = emitprint.train((x, senders), method="spectrum", sample_rate=RATE)
     with pytest.raises(emitprint.InputError, match="can see what frames say"):
         emitprint.label_adsb(save(tmp_path / "raw", x), model=model)
+
+
+def test_the_mask_is_not_lost_through_a_manifest_or_by_enrolling(tmp_path):
+    x, senders = Fleet("adsb", 2, sample_rate=RATE).bursts(8, messages="own")
+    [frames] = open_recordings(emitprint.label_adsb(save(tmp_path / "raw", x), tmp_path).files)
+    rows = [(frames.file, span.emitter, span.start, span.length) for span in frames.spans]
+    write_csv(tmp_path / "some.csv", ["file", "emitter", "start", "length"], rows[1:])
+    assert emitprint.train(tmp_path / "some.csv", method="spectrum").framing.mask == "adsb"
+    unmasked = emitprint.train((x, senders), method="spectrum", sample_rate=RATE)
+    with pytest.raises(emitprint.InputError, match="must be hidden"):
+        emitprint.enroll(unmasked, frames.file)

@@ -111,7 +111,7 @@ def test_even_the_worst_wifi_radio_meets_the_standards_error_limit():
     lowest = {name: kind.flaws[name][0] for name in ("backoff_db", "smoothness")}
     ideal = kind.modulate(kind.payloads(np.random.default_rng(0), 1)[:, 0])
     sent = replace(PERFECT, **highest | lowest).transmit(kind, ideal)[0].numpy()
-    likeness = abs(np.vdot(ideal[0], sent)) / (np.linalg.norm(ideal) * np.linalg.norm(sent))
+    likeness = abs(np.vdot(ideal.numpy(), sent)) / (np.linalg.norm(ideal) * np.linalg.norm(sent))
     assert -30 < 10 * np.log10(1 / likeness**2 - 1) < -16
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from emitprint.recordings import array_layout
+from emitprint.recordings import array_layout, numpy_files
 
 LAYOUTS = {
     "complex": lambda x: x,
@@ -57,6 +57,8 @@ def emitters(recording):
 @pytest.mark.parametrize("shape", [(70,), (9, 20), (3, 70)])
 def test_layouts_read_alike_across_blocks(tmp_path, monkeypatch, load, noise, layout, shape):
     monkeypatch.setattr(array_layout, "_BLOCK", 48)
+    monkeypatch.setattr(array_layout, "_SCATTERED_BLOCK", 64)
+    monkeypatch.setattr(numpy_files, "_MAPPED_BYTES", 200)
     x = noise(*shape)
     np.save(tmp_path / "a.npy", array := LAYOUTS[layout](x))
     for item in load([tmp_path / "a.npy", array]):

@@ -46,7 +46,7 @@ def test_stretches(manifest, load):
         ("", "lists no files"),
         ("none.cf32,a,,", "line 2.*none.cf32.*no such file.*its own folder"),
         (",a,,", "line 2.*names no file"),
-        ("sub/a.cf32,,,", "no labels"),
+        ("sub/a.cf32,,,", "m.csv: has no labels"),
         ("sub/a.cf32,a,,,extra", "more cells"),
         ('sub/a.cf32,"a,,\né.cf32,b,,', "quotes"),
         ("sub/a.cf32,a,,\n./sub/a.cf32,b,,", r"both 'a' \(line 2\) and 'b' \(line 3\)"),
@@ -56,15 +56,22 @@ def test_stretches(manifest, load):
         ("sub/a.cf32,a,0,0", "marks 0"),
         ("sub/a.cf32,a,-1,5", "start is '-1'"),
         ("sub/a.cf32,a,0.5,5", "start is '0.5'"),
-        ("sub/a.cf32,a,1.000,5", "plain digits"),
-        ("sub/a.cf32,a,1.2E+3,5", "plain digits"),
+        ("sub/a.cf32,a,1.500,5", "plain digits"),
+        ("sub/a.cf32,a,1.23E+03,5", "plain digits"),
     ],
 )
 def test_bad_rows(manifest, refused, rows, cause):
     refused(manifest(f"file,emitter,start,length\n{rows}"), cause, labeled=True)
 
 
+@pytest.mark.parametrize("cell", ["1000", "1000,0", "1 000", "1e+03", "1E+03", "1.0000000e+03"])
+def test_spellings_of_a_count(manifest, load, cell):
+    (item,) = load(manifest(f"file;emitter;start\nsub/a.cf32;a\0;{cell}"))
+    assert item.spans == [Span(1000, 1000, "a")]
+
+
 def test_bad_manifests(tmp_path, manifest, refused):
+    refused(manifest("file;start\nsub/a.cf32;1,500"), "plain digits")
     refused(manifest("path,label\nsub/a.cf32,a"), "no `file` column")
     refused(manifest("file,emitter,Emitter\nsub/a.cf32,a,b"), "two columns")
     for encoding in ("cp1252", "utf-16"):

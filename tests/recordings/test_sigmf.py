@@ -177,6 +177,18 @@ def test_archives_with_parts_missing(tmp_path, sigmf_pair, refused, noise):
     refused(path, "cut or damaged")
 
 
+def test_a_collection(tmp_path, sigmf_pair, load, refused, noise):
+    sigmf_pair(noise(10), name="a")
+    sigmf_pair(noise(20), name="b")
+    path = tmp_path / "all.sigmf-collection"
+    path.write_text(json.dumps({"collection": {"core:streams": [{"name": "b"}, ["a", "hash"]]}}))
+    assert [item.samples for item in load(path)] == [20, 10]
+    assert [item.samples for item in load(tmp_path)] == [10, 20]
+    for streams in ([{"name": "c"}], [{"name": "../a"}], [5], None):
+        path.write_text(json.dumps({"collection": {"core:streams": streams}}))
+        refused(path, "core:streams must name")
+
+
 def wrapped(path, count):
     path.parent.mkdir(parents=True, exist_ok=True)
     body = {"global": {"core:datatype": "cf32"}, "annotations": [{"core:sample_count": count}]}

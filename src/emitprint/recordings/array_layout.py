@@ -16,6 +16,7 @@ from emitprint.recordings.recording import Recording, Span
 
 MIN_ROW = 16
 _BLOCK = 1 << 17
+_SCATTERED_BLOCK = 1 << 22
 _SHAPES = "Save it as complex (L,) or (N, L), or as real (N, 2, L) or (N, L, 2)."
 
 
@@ -26,6 +27,8 @@ class Variable:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     fetch: Callable[[tuple[slice, ...]], NDArray[Any]]
+    scattered: bool = False
+    """Whether a row lies all over the file or in shared chunks, so small fetches waste work."""
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> "Variable":
@@ -42,7 +45,7 @@ class Variable:
 
     def transposed(self) -> "Variable":
         """The same values with the axes reversed."""
-        return Variable(self.shape[::-1], self.dtype, lambda index: self.fetch(index[::-1]).T)
+        return Variable(self.shape[::-1], self.dtype, lambda index: self.fetch(index[::-1]).T, True)
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def find_axes(variable: Variable) -> Axes | None:
 class _Rows:
     """The `read` of an array, whose rows lie end to end.
 
-    It fetches blocks of about a megabyte and keeps the last one, so that reading row by row does
+    It fetches a block of samples at a time and keeps the last one, so that reading row by row does
     not open a file, or unpack one of its chunks, for each row.
     """
 
@@ -86,13 +89,14 @@ class _Rows:
     axes: Axes
     rows: int
     length: int
+    block: int
 
     def __call__(self, start: int, count: int) -> Iq:
         result = np.empty(max(0, min(count, self.rows * self.length - start)), np.complex64)
-        height, done = max(1, _BLOCK // self.length), 0
+        height, done = max(1, self.block // self.length), 0
         while done < len(result):
             row, column = divmod(start + done, self.length)
-            row, column = row - row % height, column - column % _BLOCK
+            row, column = row - row % height, column - column % self.block
             skip = start + done - row * self.length - column
             part = _block(self, row, height, column)[skip : skip + len(result) - done]
             result[done : done + len(part)] = part
@@ -114,7 +118,7 @@ def _block(rows: _Rows, row: int, height: int, column: int) -> Iq:
 
 def _fetch_block(rows: _Rows, row: int, height: int, column: int) -> Iq:
     axes, index = rows.axes, [slice(None)] * len(rows.variable.shape)
-    index[axes.sample] = slice(column, column + _BLOCK)
+    index[axes.sample] = slice(column, column + rows.block)
     if axes.burst is not None:
         index[axes.burst] = slice(row, row + height)
     values = rows.variable.fetch(tuple(index))
@@ -176,7 +180,7 @@ def array_recording(
     bits = dtype.itemsize * (4 if dtype.kind == "c" else 8)
     order = "" if bits == 8 else "_be" if dtype.byteorder == ">" else "_le"
     name = f"c{dtype.kind.replace('c', 'f')}{bits}{order}"
-    read = _Rows(variable, axes, rows, length)
+    read = _Rows(variable, axes, rows, length, _SCATTERED_BLOCK if variable.scattered else _BLOCK)
     recording = Recording(file, name, rows * length, read, emitter=emitter, columns=shared)
     if axes.burst is None:
         return recording

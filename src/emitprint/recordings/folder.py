@@ -17,7 +17,7 @@ from emitprint.recordings.recording import ReadOptions, Recording
 
 log = logging.getLogger(__name__)
 
-_KNOWN = frozenset({*READERS, *RAW_DATATYPES, *UNTYPED, sigmf.DATA})
+_KNOWN = frozenset({*READERS, *RAW_DATATYPES, *UNTYPED, sigmf.DATA}) - {".sigmf-collection"}
 _STRAY_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 _STRAY_NAMES = ("readme", "license", "licence", "copying", "notes", "makefile", "sha256", "md5")
 _STRAY_SUFFIXES = frozenset(

@@ -13,6 +13,7 @@ from emitprint.recordings.recording import ReadOptions, Recording
 READERS = {
     sigmf.META: ("sigmf", "open_sigmf"),
     ".sigmf": ("sigmf_archive", "open_archive"),
+    ".sigmf-collection": ("sigmf_archive", "open_collection"),
     ".wav": ("wav", "open_wav"),
     ".rf64": ("wav", "open_wav"),
     ".npy": ("numpy_files", "open_npy"),

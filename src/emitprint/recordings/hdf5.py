@@ -75,7 +75,7 @@ def dataset_variable(path: str, dataset: Any) -> Variable:
         joined.real, joined.imag = (to_full_scale(values[field]) for field in pair)
         return joined
 
-    return Variable(dataset.shape, dtype, fetch)
+    return Variable(dataset.shape, dtype, fetch, scattered=dataset.chunks is not None)
 
 
 def _attributes(prefix: str, item: Any) -> dict[str, Variable]:
@@ -99,4 +99,4 @@ def _halves(data: Variable) -> Variable:
     def fetch(index: tuple[slice, ...]) -> NDArray[Any]:
         return data.fetch((index[0], slice(None))).reshape(-1, 2, length)[:, index[1], index[2]]
 
-    return Variable((rows, 2, length), data.dtype, fetch)
+    return Variable((rows, 2, length), data.dtype, fetch, data.scattered)

@@ -18,7 +18,7 @@ def label_text(value: object) -> str | None:
         value = value.decode(errors="replace")
     elif isinstance(value, float):
         value = "" if value != value else int(value) if value.is_integer() else value
-    return unicodedata.normalize("NFC", str(value)).strip() or None
+    return unicodedata.normalize("NFC", str(value)).rstrip("\0").strip() or None
 
 
 def own_labels(recording: Recording) -> set[str]:

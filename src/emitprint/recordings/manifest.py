@@ -72,10 +72,14 @@ def open_manifest(
             hint = " A manifest's paths count from its own folder." if is_missing else ""
             on_error(InputError(f"{path}, line {rows[0].line}: {error}{hint}"))
             continue
-        if labeled and emitters and not any(map(own_labels, recordings)):
+        if not labeled or any(map(own_labels, recordings)):
+            yield recordings
+        elif emitters:
             blank += rows
         else:
-            yield recordings
+            raise InputError(
+                f"{path}: has no labels. Name each row's radio in an `emitter` column."
+            )
     if blank:
         log.warning(
             "%s: %d rows name no emitter and are left out, the first on line %d",

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from emitprint.errors import InputError
@@ -14,6 +15,9 @@ from emitprint.recordings.spreadsheet import unguarded
 MAX_BYTES = 1 << 29
 _HEADER_LINES = 50
 _WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")
+_EXPONENT = re.compile(r"[0-9](?:\.[0-9]{1,20})?[eE]\+?[0-9]{1,2}")
+_ROUNDED = re.compile(r"[1-9]\.[0-9]{2}E\+?0?[3-9]|.*E\+?[1-9][0-9]")
+"""What a spreadsheet makes of a number in its scientific format, or of a very large one."""
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' \xa0\u202f])[0-9]{3}(?:\1[0-9]{3}){0,4}")
 
 
@@ -72,14 +76,16 @@ def _rows(
     line = skipped + 1
     try:
         for cells in reader:
-            if row := _row(path, line, header, [unguarded(cell.strip()) for cell in cells]):
+            if row := _row(
+                path, line, delimiter, header, [unguarded(cell.strip()) for cell in cells]
+            ):
                 yield row
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: is not valid CSV ({error}).") from error
 
 
-def _row(path: str, line: int, header: list[str], cells: list[str]) -> Row | None:
+def _row(path: str, line: int, delimiter: str, header: list[str], cells: list[str]) -> Row | None:
     values = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
     where = f"{path}, line {line}"
     if any(cells[len(header) :]):
@@ -97,20 +103,25 @@ def _row(path: str, line: int, header: list[str], cells: list[str]) -> Row | Non
         line,
         values.pop("file"),
         label_text(values.pop("emitter", "")),
-        _count(where, "start", values.pop("start", None)),
-        _count(where, "length", values.pop("length", None)),
+        _count(where, "start", values.pop("start", None), delimiter),
+        _count(where, "length", values.pop("length", None), delimiter),
         values,
     )
 
 
-def _count(where: str, name: str, cell: str | None) -> int | None:
-    """A number of samples. `1.000` could be one or a thousand, so it is refused."""
+def _count(where: str, name: str, cell: str | None, delimiter: str) -> int | None:
+    """A number of samples. `1.500` may be seconds and `1.23E+05` rounded, so both are refused."""
     if cell is None:
         return None
     if plain := _WHOLE_NUMBER.fullmatch(cell):
         return int(plain[1])
+    if _EXPONENT.fullmatch(cell) and not _ROUNDED.fullmatch(cell):
+        number = Decimal(cell)
+        if number == int(number):
+            return int(number)
     grouped = _GROUPED.fullmatch(cell)
-    if grouped and not (grouped[1] in ".," and cell.count(grouped[1]) == 1 and cell[-3:] == "000"):
+    decimal_marks = "." if delimiter == "," else ".,"
+    if grouped and not (grouped[1] in decimal_marks and cell.count(grouped[1]) == 1):
         return int(cell.replace(grouped[1], ""))
     raise InputError(
         f"{where}: {name} is {cell[:40]!r}. Write it as a whole number of samples, in plain digits."

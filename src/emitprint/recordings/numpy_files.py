@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from tokenize import TokenError
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -22,6 +22,7 @@ from emitprint.recordings.recording import ReadOptions, Recording
 from emitprint.recordings.variables import choose_samples, label_names, variable_recording
 
 _HEADER_BYTES = 1 << 14
+_MAPPED_BYTES = 1 << 25
 
 
 def open_npy(path: str, options: ReadOptions) -> list[Recording]:
@@ -111,7 +112,8 @@ def mapped_variable(
     locate: Callable[[], Extent],
 ) -> Variable:
     """An array in a file, mapped only for the length of each fetch, so that no pages stay."""
-    order: Literal["C", "F"] = "F" if fortran else "C"
+    if fortran and len(shape) > 1:
+        return mapped_variable(file, shape[::-1], dtype, False, locate).transposed()
 
     def fetch(index: tuple[slice, ...]) -> NDArray[Any]:
         data = locate()
@@ -119,10 +121,33 @@ def mapped_variable(
             return np.zeros(shape, dtype)[index]
         try:
             with data.open() as stream:
-                return np.array(np.memmap(stream, dtype, "r", data.offset, shape, order)[index])
+                return _gather(stream, data.offset, shape, dtype, index)
         except OSError as error:
             raise binary.unreadable(file, error) from error
         except ValueError as error:
             raise binary.unreadable(file, OSError(binary.SHRUNK)) from error
 
     return Variable(shape, dtype, fetch)
+
+
+def _gather(
+    stream: IO[bytes],
+    offset: int,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    index: tuple[slice, ...],
+) -> NDArray[Any]:
+    """Copy out a selection slab by slab, as one that is thin but long touches every page."""
+    stride = math.prod(shape[1:]) * dtype.itemsize
+    if math.prod(shape) * dtype.itemsize <= _MAPPED_BYTES:
+        return np.array(np.memmap(stream, dtype, "r", offset, shape)[index])
+    first, end, _ = index[0].indices(shape[0])
+    step, slabs = max(1, _MAPPED_BYTES // stride), []
+    for row in range(first, end, step):
+        start = offset + row * stride
+        if step == 1 and len(shape) > 1:
+            slabs.append(_gather(stream, start, shape[1:], dtype, index[1:])[None])
+        else:
+            slab = np.memmap(stream, dtype, "r", start, (min(step, end - row), *shape[1:]))
+            slabs.append(np.array(slab[:, *index[1:]]))
+    return slabs[0] if len(slabs) == 1 else np.concatenate(slabs)

@@ -1,12 +1,13 @@
-"""A SigMF archive: one or more recordings in a tar or zip file."""
+"""Several SigMF recordings as one: an archive (tar or zip), or a collection that names them."""
 
 import posixpath
+from pathlib import Path
 
 from emitprint.errors import InputError
-from emitprint.recordings import packed, sigmf
+from emitprint.recordings import binary, packed, sigmf
 from emitprint.recordings.filenames import natural_key
 from emitprint.recordings.recording import ReadOptions, Recording
-from emitprint.recordings.sigmf_meta import read_meta
+from emitprint.recordings.sigmf_meta import read_json, read_meta
 
 
 def open_archive(path: str, options: ReadOptions) -> list[Recording]:
@@ -30,6 +31,23 @@ def open_archive(path: str, options: ReadOptions) -> list[Recording]:
     if unused:
         raise InputError(f"{path}: the metadata of {min(unused)} is missing. Pack it too.")
     return recordings
+
+
+def open_collection(path: str, options: ReadOptions) -> list[Recording]:
+    """The recordings that a collection names, which lie beside it."""
+    document = read_json(binary.whole_file(path), path)
+    try:
+        streams = document["collection"]["core:streams"]
+        names = [item["name"] if isinstance(item, dict) else item[0] for item in streams]
+        metas = [Path(path).with_name(name.removesuffix(sigmf.META) + sigmf.META) for name in names]
+    except (LookupError, TypeError, AttributeError, ValueError):
+        metas = []
+    if not metas or not all(meta.is_file() for meta in metas):
+        raise InputError(
+            f"{path}: core:streams must name recordings that lie in the same folder. Correct it, "
+            "or pass the folder."
+        )
+    return [item for meta in metas for item in sigmf.open_sigmf(str(meta), options)]
 
 
 def _is_wanted(name: str) -> bool:

@@ -58,16 +58,20 @@ class Meta:
 
 
 def read_meta(source: Extent, file: str) -> Meta:
-    """Read and check a metadata file. A key with two values is a contradiction."""
+    """Read and check a metadata file."""
+    return _parse(read_json(source, file), file)
+
+
+def read_json(source: Extent, file: str) -> Any:
+    """Parse a file of JSON. A key with two values is a contradiction."""
     if source.size > MAX_BYTES:
         raise InputError(f"{file}: metadata is limited to {MAX_BYTES >> 20} MiB. Split it.")
     with source.open() as stream:
         content = stream.read(source.size)
     try:
-        document = json.loads(content, object_pairs_hook=_unique)
+        return json.loads(content, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: is cut or is not valid JSON ({error}). Repair it.") from error
-    return _parse(document, file)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def test_cut(folder, name):
     assert not any(read) or name in ("a.wav", "a.rf64", "a.csv")
 
 
-@pytest.mark.parametrize("name", OUR_PARSERS + TEXTS)
+@pytest.mark.parametrize("name", [*OUR_PARSERS, *TEXTS, "a.mat"])
 @QUICK
 @given(
     edits=st.lists(
@@ -94,6 +94,13 @@ def test_altered(folder, name, edits):
         start = int(place * min(len(content), 1600))
         content[start : start + len(patch)] = patch
     reads_or_is_refused(damaged(folder, name), content)
+
+
+def test_matlab_tags_that_would_crash_scipy(folder):
+    content = (folder / "a.mat").read_bytes()
+    for kind in (0, 8, 14, 255):
+        altered = content[:176] + bytes([kind]) + content[177:]
+        assert not reads_or_is_refused(folder / "damaged.mat", altered)
 
 
 @settings(QUICK, max_examples=200)

@@ -1,11 +1,12 @@
 """MATLAB files: version 7.3, which is HDF5 with the axes reversed, and the versions before it."""
 
 import math
+import struct
 import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from emitprint.recordings.variables import choose_samples, find_facts, variable_
 MAX_VALUES = 1 << 28
 _MAX_DEPTH = 8
 _NUMERIC = {"double": np.float64, "single": np.float32}
+_MATRIX, _COMPRESSED = 14, 15
+_PLAIN_TYPES = frozenset({1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18})
 
 Named = Iterator[tuple[str, Variable]]
 
@@ -54,6 +57,10 @@ def _version_5(path: str) -> Named:
     from scipy import io
 
     try:
+        file = binary.whole_file(path)
+        with file.open() as stream:
+            if order := {b"IM": "<", b"MI": ">"}.get(stream.read(128)[126:]):
+                _element_types(stream, order, file.size)
         with warnings.catch_warnings(action="ignore"):
             listed = io.whosmat(path, appendmat=False)
             if sum(math.prod(shape) for _, shape, _ in listed) > MAX_VALUES:
@@ -67,6 +74,8 @@ def _version_5(path: str) -> Named:
     except (
         io.matlab.MatReadError,
         zlib.error,
+        struct.error,
+        RecursionError,
         OSError,
         MemoryError,
         ArithmeticError,
@@ -84,6 +93,31 @@ def _version_5(path: str) -> Named:
         if isinstance(value, np.ndarray) and kind in _NUMERIC and value.dtype.kind in "iu":
             value = value.astype(_NUMERIC[kind])  # whole numbers are stored small, to save space
         yield from _unpack_5(name, value, _MAX_DEPTH)
+
+
+def _element_types(stream: IO[bytes], order: str, end: int) -> list[int]:
+    """Check the elements up to `end`, since a wrong type or count crashes SciPy's parser.
+
+    Compressed elements are left to their checksum.
+    """
+    kinds = []
+    while (start := stream.tell() + 8) <= end:
+        kind, size = struct.unpack(order + "II", stream.read(8))
+        if kind >> 16:  # a small element, whose bytes are in its tag
+            kind, size = kind & 0xFFFF, 0
+        if start + size > end or not (kind in _PLAIN_TYPES or kind in (_MATRIX, _COMPRESSED)):
+            raise ValueError(f"the element at byte {start - 8} has a wrong type or size")
+        if kind == _MATRIX and size:
+            (flags,) = struct.unpack(order + "8xI", stream.read(12))
+            stream.seek(start)
+            parts = _element_types(stream, order, start + size)
+            array_class, is_complex = flags & 0xFF, flags >> 11 & 1
+            needed = 4 + is_complex + 2 * (array_class == 5)  # a sparse array has two indices
+            if 4 <= array_class <= 15 and (len(parts) < needed or {*parts} - _PLAIN_TYPES):
+                raise ValueError(f"the array at byte {start - 8} is incomplete")
+        stream.seek(start + size + (0 if kind == _COMPRESSED else -size % 8))
+        kinds.append(kind)
+    return kinds
 
 
 def _unpack_5(name: str, value: Any, depth: int) -> Named:

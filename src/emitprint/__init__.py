@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from emitprint.api.evaluating import evaluate as evaluate
     from emitprint.api.identifying import identify as identify
     from emitprint.api.identifying import iter_verdicts as iter_verdicts
+    from emitprint.api.inspecting import inspect as inspect
     from emitprint.api.learning import pretrain as pretrain
     from emitprint.api.learning import train as train
     from emitprint.api.simulating import simulate as simulate
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "demo": "api.demonstrating",
+    "inspect": "api.inspecting",
     "pretrain": "api.learning",
     "train": "api.learning",
     "identify": "api.identifying",

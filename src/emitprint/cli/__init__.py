@@ -19,6 +19,7 @@ from emitprint.errors import EmitprintError, InputError
 COMMANDS = {
     "demo": "demonstrating",
     "simulate": "simulating",
+    "inspect": "inspecting",
     "pretrain": "learning",
     "train": "learning",
     "identify": "identifying",

@@ -6,7 +6,6 @@ Parameters have the same names as emitprint's, so that weights can be copied acr
 
 import copy
 import math
-from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -120,10 +119,9 @@ class ComplexNet(nn.Module):
     def __init__(self):
         super().__init__()
         self.layers = nn.ModuleList()
-        for inputs, outputs in pairwise((1, 16, 16, 32, 32, 64)):
-            conv = ComplexConv(inputs, outputs, *((15, 4) if inputs == 1 else (5, 2)))
-            self.layers.extend([conv, ComplexBatchNorm(outputs), CReLU()])
-        self.output = nn.Linear(128, 128)
+        for shape in (1, 32, 31, 4), (32, 16, 5, 4), (16, 32, 3, 2):
+            self.layers.extend([ComplexConv(*shape), ComplexBatchNorm(shape[1]), CReLU()])
+        self.output = nn.Linear(64, 128)
 
     def forward(self, iq):
         parts = iq[:, :1], iq[:, 1:]

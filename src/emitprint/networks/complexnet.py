@@ -1,7 +1,6 @@
 """The complex-valued encoder of CSSL. The paper gives its layers but not their layout."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +14,8 @@ from emitprint.networks.complex import (
 )
 from emitprint.networks.layers import as_image
 
-WIDTHS = (1, 16, 16, 32, 32, 64)
+LAYERS = ((32, 31, 4), (16, 5, 4), (32, 3, 2))
+"""Each convolution's complex channels, taps and stride."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ComplexSettings:
 
 
 class ComplexNet(Network):
-    """Five strided complex convolutions, a mean over time and a linear layer."""
+    """Three strided complex convolutions, a mean over time and a linear layer."""
 
     name = "complexnet"
     Settings = ComplexSettings
@@ -34,12 +34,13 @@ class ComplexNet(Network):
     def __init__(self, window: int, settings: ComplexSettings | None = None) -> None:
         super().__init__(window, settings)
         self.layers = nn.Sequential()
-        for inputs, outputs in pairwise(WIDTHS):
-            kernel, stride = (15, 4) if inputs == 1 else (5, 2)
-            self.layers.append(ComplexConv(inputs, outputs, kernel, stride, kernel // 2, False))
+        inputs = 1
+        for outputs, taps, stride in LAYERS:
+            self.layers.append(ComplexConv(inputs, outputs, taps, stride, taps // 2, bias=False))
             self.layers.append(ComplexBatchNorm(outputs))
             self.layers.append(complex_activation(self.settings.activation, outputs))
-        self.output = nn.Linear(2 * WIDTHS[-1], self.features)
+            inputs = outputs
+        self.output = nn.Linear(2 * inputs, self.features)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.output(torch.mean(self.layers(as_image(x)), (2, 3)))

@@ -25,12 +25,12 @@ def tones(per_emitter, seed):
     return (np.exp(2j * np.pi * turns) + noise).astype(np.complex64), names
 
 
-def check(method, network, folder):
+def check(method, network, folder, steps):
     file, (x, names) = folder / "trained.model", tones(10, seed=1)
     # A momentum method's loss rises until its queue is full, so the queue holds just one batch.
     settings = {"queue": 18} if hasattr(METHODS.get(method).Settings, "queue") else {}
     options = {"method": method, "network": network, "settings": settings}
-    trained = emitprint.train(tones(6, seed=0), file, epochs=6, finetune_epochs=10, **options)
+    trained = emitprint.train(tones(6, seed=0), file, epochs=6, finetune_epochs=steps, **options)
     stages = ["pretrain", "finetune"] if METHODS.get(method).pretrains else ["finetune"]
     for stage in stages:
         # A generator's loss rises as its discriminator, the encoder, learns.
@@ -51,9 +51,9 @@ def test_nothing_is_left_out():
 
 @pytest.mark.parametrize("method", CHECKED_METHODS)
 def test_method(method, tmp_path):
-    check(method, "complexnet", tmp_path)
+    check(method, "complexnet", tmp_path, steps=30)
 
 
 @pytest.mark.parametrize("network", CHECKED_NETWORKS)
 def test_encoder(network, tmp_path):
-    check("amae", network, tmp_path)
+    check("amae", network, tmp_path, steps=10)

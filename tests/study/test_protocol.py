@@ -91,6 +91,20 @@ def test_copies_of_training_bursts_leave_a_given_test_set():
         protocol(tests={"same": bursts()})
 
 
+def test_unlabeled_bursts_join_the_pool_unless_they_are_tested():
+    study = Study("t", [ROW], shots=[3])
+    p = Protocol(study, bursts(), {}, 0, "mine", bursts(files=6, emitter=None))
+    assert digests(p.pool(ROW)) == digests(p.train) | set(range(80, 96))
+    assert len(p.pool(ROW)) == len(p.train) + 16
+    assert p.train_identity != protocol().train_identity
+
+
+def test_days_in_one_file_are_recordings_of_their_own():
+    days = [bursts(files=1, first=16 * day, columns={"day": str(day)}) for day in range(3)]
+    p = protocol(sum(days[1:], days[0]), test_share=0.2)
+    assert (len(p.tests["held out"]), p.cautions) == (16, [])
+
+
 def test_unseen_emitters_are_only_in_the_pool():
     p = protocol(unseen=0.5)
     enrolled = set(p.shots(ROW, 3, 0).emitters)

@@ -87,6 +87,7 @@ def test_other_data_or_settings_get_cells_of_their_own(make_radios, write_study,
     )
     for change in [{"seed": 1}, {"epochs": 2}, {"window": 128}, {"settings": {"momentum": 0.5}}]:
         assert missing(**change) == (True, True)
+    assert missing(unlabeled=make_radios(tmp_path / "more", seed=4, bursts=2)) == (True, True)
     assert missing(settings={"activation": "zrelu"}) == (True, True)
     radios.write_text(radios.read_text().replace("a/0.cfile,a", "a/0.cfile,b"))
     assert missing() == (True, True)

@@ -5,10 +5,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
-from emitprint.api.inputs import Sources, find_recordings, name_of, split_labeled
+from emitprint.api.inputs import Sources, find_recordings, name_of, split_labeled, tracked
 from emitprint.api.keywords import LearnKeywords, check_keywords, framing, train_options
 from emitprint.api.outputs import PathLike, check_folder, check_output
 from emitprint.bursts import BurstSet, Framing, collect
@@ -36,6 +37,7 @@ def study(
     *,
     output: PathLike,
     tests: Mapping[str, Sources] | Sequence[PathLike] = (),
+    unlabeled: Sources | None = None,
     budget: float = 1.0,
     draws: int | None = None,
     shots: Sequence[int] = (),
@@ -47,15 +49,21 @@ def study(
     """Run the shipped study called `name`, or the one in that TOML file, into the folder `output`.
 
     Without `labeled` the data is simulated. Without `tests` (paths, or sources by name) the test
-    bursts are split off `labeled`. `budget` scales the study's epochs and draws; `draws`, `shots`
-    and `methods` replace its own. `jobs` processes take turns on `device`, which may list several,
-    as in "cuda:0,cuda:1". Repeating a call computes only the cells that are not yet saved.
+    bursts are split off `labeled`; any `unlabeled` ones join the pool. `budget` scales the study's
+    epochs and draws, while `draws`, `shots` and `methods` replace its own. Repeating a call
+    computes only the cells that are not yet saved.
+
+    `jobs` processes take turns on `device`, which may list several, as in "cuda:0,cuda:1". A script
+    that starts more than one needs the usual `if __name__ == "__main__":` guard.
     """
     check_keywords(keywords, LearnKeywords)
     _check_numbers(budget, draws, shots, jobs)
     file, folder, options = study_file(name), Path(output), train_options(keywords)
-    named_tests = _named(tests, labeled)
-    _check_output(folder, [file, labeled, *named_tests.values()])
+    named_tests = _named(tests)
+    if labeled is None and (named_tests or unlabeled is not None):
+        option = "--test" if named_tests else "--unlabeled"
+        raise InputError(f"{option} needs LABELED, the bursts to train on. Give both, or neither.")
+    _check_output(folder, [file, labeled, unlabeled, *named_tests.values()])
     devices = _devices(options.device, jobs)
     loaded = load_study(file)
     try:
@@ -64,7 +72,7 @@ def study(
         raise InputError(f"{name}: {error}") from error
     if labeled is None:
         _log.warning("No LABELED is given, so the data is simulated (%s).", planned.data.simulate)
-    prepare = partial(_prepare, planned, labeled, named_tests, budget, keywords)
+    prepare = partial(_prepare, planned, labeled, named_tests, unlabeled, budget, keywords)
     protocol = prepare()
     cells, costs = list_cells(protocol, folder), Costs(protocol, devices[0])
     missing = [cell for cell in cells if not cell.is_done()]
@@ -93,6 +101,7 @@ def _prepare(
     planned: Study,
     labeled: Sources | None,
     tests: Mapping[str, Sources],
+    unlabeled: Sources | None,
     budget: float,
     keywords: Mapping[str, Any],
 ) -> Protocol:
@@ -102,24 +111,28 @@ def _prepare(
         return Protocol(planned, sources.simulated(planned, cutting, budget, seed), {}, seed, None)
     bursts = _read(labeled, planned.data, cutting, keywords)
     anywhere = replace(planned.data, where={})
-    sets = {name: _read(test, anywhere, bursts.framing, keywords) for name, test in tests.items()}
-    return Protocol(planned, bursts, sets, seed, name_of(labeled))
+    read = partial(_read, data=anywhere, cutting=bursts.framing, keywords=keywords)
+    sets = {name: read(test) for name, test in tests.items()}
+    pool = None if unlabeled is None else read(unlabeled, labeled=False)
+    return Protocol(planned, bursts, sets, seed, name_of(labeled), pool)
 
 
-def _read(source: Sources, data: Data, cutting: Framing, keywords: Mapping[str, Any]) -> BurstSet:
-    found = sources.wanted(find_recordings(source, keywords, labeled=True), data, name_of(source))
-    labeled, others = split_labeled(collect(sources.cut(found, data), cutting), source)
+def _read(
+    source: Sources, data: Data, cutting: Framing, keywords: Mapping[str, Any], labeled: bool = True
+) -> BurstSet:
+    found = find_recordings(source, keywords, labeled=labeled)
+    found = list(sources.cut(sources.wanted(found, data, name_of(source)), data))
+    bursts = collect(chain.from_iterable(tracked(found, "Reading")), cutting)
+    if not labeled:
+        return bursts
+    named, others = split_labeled(bursts, source)
     if others:
         _log.warning("%s: %d bursts have no label, and are left out.", name_of(source), len(others))
-    return labeled
+    return named
 
 
-def _named(
-    tests: Mapping[str, Sources] | Sequence[PathLike], labeled: Sources | None
-) -> Mapping[str, Sources]:
+def _named(tests: Mapping[str, Sources] | Sequence[PathLike]) -> Mapping[str, Sources]:
     """Each test set under its file's name, or under its path where two have the same."""
-    if tests and labeled is None:
-        raise InputError("--test needs LABELED, the bursts to train on. Give both, or neither.")
     if isinstance(tests, Mapping):
         return tests
     paths = [Path(path) for path in ([tests] if isinstance(tests, str | os.PathLike) else tests)]
@@ -157,10 +170,9 @@ def _check_output(folder: Path, inputs: list[Any]) -> None:
     check_folder(folder)
     for name in OUTPUTS:
         check_output(folder / name, inputs)
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and folder.resolve().is_relative_to(
-            Path(source).resolve()
-        ):
+    for source in chain.from_iterable(s if isinstance(s, list) else [s] for s in inputs):
+        is_path = isinstance(source, str | os.PathLike)
+        if is_path and folder.resolve().is_relative_to(Path(source).resolve()):
             raise InputError(
                 f"{folder}: lies inside the input {source}, where results would be read as "
                 "recordings. Choose another folder."

@@ -26,6 +26,9 @@ def study(
         list[Path] | None,
         _option("--test", "PATH", "A labeled test set, instead of a split. May repeat."),
     ] = None,
+    unlabeled: Annotated[
+        list[Path] | None, _option("--unlabeled", "PATH", "More bursts for the pool. May repeat.")
+    ] = None,
     budget: Annotated[
         float, _option("--budget", "FRACTION", "Scale the study's epochs and draws down.")
     ] = 1.0,
@@ -59,6 +62,7 @@ def study(
         labeled,
         output=output,
         tests=tests or (),
+        unlabeled=unlabeled or None,
         budget=budget,
         draws=draws,
         shots=shots or (),

@@ -54,9 +54,8 @@ def plan(
     rows = [_row_for(method, study) for method in dict.fromkeys(methods)] or study.rows
     known = {key for row in rows if is_neural(row) for key in _keys(row, given)}
     for key in sorted(given.settings.keys() - known):
-        raise InputError(
-            f"--set {key}: no method here has that setting. Use: {', '.join(sorted(known))}."
-        )
+        remedy = f"Use: {', '.join(sorted(known))}" if known else "Leave it out"
+        raise InputError(f"--set {key}: no method here has that setting. {remedy}.")
     planned = []
     for row in rows:
         try:

@@ -13,7 +13,6 @@ from emitprint.arrays import Iq
 from emitprint.bursts import BurstSet
 from emitprint.bursts.windowing import MIN_WINDOW, mean_power
 from emitprint.errors import InputError
-from emitprint.evaluation.assessment import recording_groups
 from emitprint.evaluation.noise import with_noise
 from emitprint.evaluation.study import splits
 from emitprint.evaluation.study.spec import Row, Study
@@ -38,7 +37,7 @@ class Protocol:
     """Training bursts and test sets, and what a reader of the results must know about them.
 
     `source` names the user's data, and is None for simulated data. Without `tests`, they are split
-    off `labeled` as the study says.
+    off `labeled` as the study says. The `unlabeled` bursts join the pool.
     """
 
     def __init__(
@@ -48,6 +47,7 @@ class Protocol:
         tests: Mapping[str, BurstSet],
         seed: int,
         source: str | None,
+        unlabeled: BurstSet | None = None,
     ) -> None:
         self.study, self.seed, self.source = study, seed, source
         self.cautions: list[str] = []
@@ -61,6 +61,7 @@ class Protocol:
         self.unseen = _some(names, study.data.unseen, seed)
         self.emitters = [name for name in names if name not in self.unseen]
         self.tests = {name: self._cleaned(name, test) for name, test in tests.items()}
+        self.unlabeled = self._untested(unlabeled) if unlabeled else labeled[:0]
         self.study = replace(study, shots=self._possible_shots())
         self.conditions = [Condition(t, snr) for t in self.tests for snr in (None, *study.snr_db)]
         self.added_db = [self._noise_to_add(condition) for condition in self.conditions]
@@ -80,7 +81,9 @@ class Protocol:
     def pool(self, row: Row) -> BurstSet:
         """The unlabeled bursts, which are the same in every draw. A larger share extends them."""
         pool = self._for(row, self.train)
-        if row.pool_of != "all":
+        if row.pool_of == "all":
+            pool += self._for(row, self.unlabeled)
+        else:
             pool = _of(pool, self.unseen if row.pool_of == "others" else self.emitters)
         order = np.random.default_rng([self.seed, len(pool)]).permutation(len(pool))
         return pool.select(np.sort(order[: math.ceil(row.pool_share * len(pool))]))
@@ -97,7 +100,7 @@ class Protocol:
     @cached_property
     def train_identity(self) -> str:
         """A hash that changes with anything in the training data."""
-        return _identity([self.train])
+        return _identity(filter(None, [self.train, self.unlabeled]))
 
     @cached_property
     def test_identity(self) -> str:
@@ -162,6 +165,16 @@ class Protocol:
             )
         return test
 
+    def _untested(self, unlabeled: BurstSet) -> BurstSet:
+        """The unlabeled bursts, less those that are in training already or would leak a test."""
+        leaked = splits.leaks(unlabeled, sum(self.tests.values(), self.train))
+        if leaked.any():
+            self.cautions.append(
+                f"{leaked.sum():,} unlabeled bursts are left out of the pool, because they repeat "
+                "or overlap a training or test burst."
+            )
+        return unlabeled.select(~leaked)
+
     def _possible_shots(self) -> list[int]:
         counts = Counter(self.train.emitters)
         fewest, name = min((counts[name], name) for name in self.emitters)
@@ -198,10 +211,9 @@ class Protocol:
         return -10 * math.log10((total - present) / (1 + present))
 
     def _caution_single_recordings(self) -> None:
-        files: dict[str | None, set[str]] = {}
-        for file, emitter in recording_groups(self.train):
-            files.setdefault(emitter, set()).add(file)
-        lone = sum(len(files[name]) == 1 for name in self.emitters)
+        heard = {(burst.emitter, splits.recording_of(burst)) for burst in self.train}
+        recordings = Counter(emitter for emitter, _ in heard)
+        lone = sum(recordings[name] == 1 for name in self.emitters)
         if not lone:
             return
         who = (
@@ -212,7 +224,7 @@ class Protocol:
             "the radio, may be what was learnt."
         )
         for name, test in self.tests.items():
-            if all(file in files.get(emitter, [file]) for file, emitter in recording_groups(test)):
+            if all((b.emitter, splits.recording_of(b)) in heard for b in _of(test, self.emitters)):
                 caution += f" The test “{name}” cannot tell, since it has the same recordings."
         self.cautions.append(caution)
 

@@ -38,7 +38,9 @@ def write_results(result: StudyResult, cells: Sequence[Cell], folder: Path, name
     study, made, found = result.protocol.study, tables(result), findings(result)
     records = [score.record() for score in result.scores]
     write_csv(folder / CSV, list(records[0]), [list(record.values()) for record in records])
-    for file, text in ((MARKDOWN, markdown(study.title, made, found)), (LATEX, latex(made))):
+    method = [_data(result), _rows(study.rows)]
+    texts = {MARKDOWN: markdown(study.title, made, found, method), LATEX: latex(made)}
+    for file, text in texts.items():
         with atomic_path(folder / file) as temporary:
             temporary.write_text(text, encoding="utf-8")
     charts = plots(result)
@@ -49,7 +51,7 @@ def write_results(result: StudyResult, cells: Sequence[Cell], folder: Path, name
         Section("Results", made),
         Section("Plots", charts),
         *_one_model(result.protocol, cells[0]),
-        Section("How it was made", [_CONTROLS_EXPLAINED, _data(result), _rows(study.rows)]),
+        Section("How it was made", [_CONTROLS_EXPLAINED, *method]),
     ]
     write_page(
         folder / PAGE,
@@ -96,6 +98,7 @@ def _data(result: StudyResult) -> Table:
     facts = {
         "source": protocol.source or f"simulated {study.data.simulate}",
         "bursts to train on": len(protocol.train),
+        "further unlabeled bursts": len(protocol.unlabeled),
         **{f"test bursts: {name}": len(test) for name, test in protocol.tests.items()},
         "emitters only in the pool": len(protocol.unseen),
         "strangers in each draw": len(protocol.emitters) - len(protocol.enrolled(0)),

@@ -2,16 +2,17 @@
 
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from emitprint.arrays import Flags
-from emitprint.bursts import BurstSet
+from emitprint.bursts import Burst, BurstSet
 from emitprint.errors import InputError
+from emitprint.recordings.filenames import natural_key
 
 K = TypeVar("K", bound=Hashable)
 
@@ -24,12 +25,17 @@ def groups(keys: Iterable[K]) -> dict[K, list[int]]:
     return dict(found)
 
 
+def recording_of(burst: Burst) -> tuple[str | None, ...]:
+    """What tells recordings apart. One file of a research set may hold many days and receivers."""
+    return burst.file, burst.columns.get("day"), burst.columns.get("receiver")
+
+
 def hold_out(bursts: BurstSet, share: float, seed: int) -> tuple[BurstSet, BurstSet]:
     """Set `share` of each emitter's recordings aside. A lone recording gives its last bursts."""
-    files = [burst.file for burst in bursts]
+    origins = list(map(recording_of, bursts))
     generator, test = np.random.default_rng(seed), np.zeros(len(bursts), bool)
     for _, own in sorted(groups(map(str, bursts.emitters)).items()):
-        recordings = list(groups(files[index] for index in own).values())
+        recordings = list(groups(origins[index] for index in own).values())
         if len(recordings) == 1:
             test[own[len(own) - part_of(len(own), share) :]] = True
             continue
@@ -64,15 +70,11 @@ def by_column(bursts: BurstSet, column: str) -> dict[str, BurstSet]:
             f"{file}: {cause}, and this study trains on one {column} to test on another. Give a "
             f"manifest with a `{column}` column, or give the other {column} with --test."
         )
-
-    def natural(value: str) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), value)
-
-    return {value: bursts.select(values[value]) for value in sorted(values, key=natural)}
+    return {value: bursts.select(values[value]) for value in sorted(values, key=natural_key)}
 
 
 def leaks(test: BurstSet, train: BurstSet) -> Flags:
-    """Which test bursts are copies of a training burst, or share samples of a file with one."""
+    """Which bursts of `test` are copies of one in `train`, or share samples of a file with one."""
     places = [(burst.file, burst.start, burst.length) for burst in train + test]
     real = {file: os.path.realpath(file) for file in {place[0] for place in places}}
     spans = np.array([(start, start + length) for _, start, length in places]).reshape(-1, 2)
@@ -80,7 +82,8 @@ def leaks(test: BurstSet, train: BurstSet) -> Flags:
     for file, indices in groups(real[place[0]] for place in places).items():
         own = np.array(indices)
         trained, tested = spans[own[own < len(train)]], own[own >= len(train)]
-        if len(trained) and len(tested) and os.path.isfile(file):  # noqa: PTH113
+        # Arrays in memory all have one name. An archive's member is named `archive#member`.
+        if len(trained) and len(tested) and ("#" in file or Path(file).is_file()):
             begun = np.searchsorted(np.sort(trained[:, 0]), spans[tested, 1])
             ended = np.searchsorted(np.sort(trained[:, 1]), spans[tested, 0], "right")
             leaked[tested - len(train)] |= begun > ended

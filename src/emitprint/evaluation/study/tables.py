@@ -87,18 +87,25 @@ def figure(score: Score) -> str:
     return " ± ".join(f"{100 * part:.{digits}f}" for part in parts if part is not None)
 
 
-def markdown(title: str, made: Sequence[Table], findings: Sequence[str]) -> str:
-    """The tables and findings, in which users' text stays text."""
+def markdown(
+    title: str, made: Sequence[Table], findings: Sequence[str], method: Sequence[Table]
+) -> str:
+    """The tables, the findings, and the tables that say how they were made."""
+    blocks = [f"# {_as_text(title)}", *map(_markdown_table, made)]
+    blocks += ["\n".join(f"- {_as_text(finding)}" for finding in findings), "## How it was made"]
+    return "\n\n".join([*blocks, *map(_markdown_table, method)]) + "\n"
 
-    def text(value: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", printable(value))
 
-    lines = [f"# {text(title)}", ""]
-    for table in made:
-        header, *rows = (" | ".join(map(text, row)) for row in (table.header, *table.rows))
-        rule = " | ".join(["---", *["---:"] * (len(table.header) - 1)])
-        lines += [text(table.caption), "", *(f"| {row} |" for row in (header, rule, *rows)), ""]
-    return "\n".join([*lines, *(f"- {text(finding)}" for finding in findings), ""])
+def _markdown_table(table: Table) -> str:
+    header, *rows = (" | ".join(map(_as_text, row)) for row in (table.header, *table.rows))
+    rule = " | ".join(["---", *["---:"] * (len(table.header) - 1)])
+    lines = (f"| {row} |" for row in (header, rule, *rows))
+    return "\n".join([_as_text(table.caption), "", *lines]).lstrip()
+
+
+def _as_text(value: object) -> str:
+    text = "-" if value is None else printable(str(value))
+    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", text)
 
 
 def latex(made: Sequence[Table]) -> str:

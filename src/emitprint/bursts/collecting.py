@@ -9,7 +9,8 @@ import numpy as np
 
 from emitprint.bursts.burst import Burst, Framing
 from emitprint.bursts.burstset import BurstSet
-from emitprint.bursts.cutting import DEFAULT_WINDOW, LONG_SPAN, NoSignalError, iter_bursts
+from emitprint.bursts.cutter import DEFAULT_WINDOW, LONG_SPAN
+from emitprint.bursts.cutting import NoSignalError, iter_bursts
 from emitprint.bursts.gaps import Gaps
 from emitprint.bursts.shaping import NO_SIGNAL, too_short
 from emitprint.bursts.tuning import completed

@@ -12,7 +12,6 @@ from emitprint.bursts.gaps import usable_part
 from emitprint.bursts.windowing import mean_power, shortest_burst
 
 NO_SIGNAL = "nothing but zeros or NaN"
-NO_FRAME = "no intact ADS-B frame"
 
 _BINS, _SEGMENTS = 32, 32
 _TAPER = np.hanning(_BINS + 2)[1:-1]
@@ -30,25 +29,25 @@ class Shaped(NamedTuple):
 
 def cleaned(samples: Iq) -> Iq:
     """`usable_part`, at little cost where all of it is."""
+    if len(samples) and samples[0] == samples[-1] and _is_stuck(samples):
+        return samples[:0]
     if len(samples) and samples[0] != 0 and samples[-1] != 0 and mean_power(samples) < math.inf:
         return samples
     return usable_part(samples)
 
 
-def shape(samples: Iq, framing: Framing, sample_rate: float | None) -> Shaped:
-    """Mask the content, keep the wanted part, and scale to unit power. DC stays: it is a cue."""
-    if framing.mask and len(samples):
-        from emitprint.bursts.adsb import hide_content
+def _is_stuck(samples: Iq) -> bool:
+    """Whether this is silence in unsigned 8 bits, which have no code for zero."""
+    return abs(samples[0]) < 1 / 128 and bool((samples == samples[0]).all())
 
-        masked = hide_content(samples, sample_rate or 0)
-        if masked is None:
-            return _flawed(NO_FRAME)
-        samples = masked
+
+def shape(samples: Iq, framing: Framing) -> Shaped:
+    """Keep the wanted part, and scale it to unit power. DC stays, since carrier leak is a cue."""
     whole = len(samples)
     if framing.part:
         samples = samples[slice(*framing.part)]
     if whole and len(samples) < (shortest := shortest_burst(framing.window)):
-        return _flawed(too_short(len(samples), shortest))
+        return flawed(too_short(len(samples), shortest))
     power = mean_power(samples) if whole else 0.0
     if 1e-30 < power < math.inf:
         unit = samples * np.float32(power**-0.5)
@@ -56,7 +55,7 @@ def shape(samples: Iq, framing: Framing, sample_rate: float | None) -> Shaped:
         power = mean_power(samples.astype(np.complex128))
         unit = (samples.astype(np.complex128) * power**-0.5).astype(np.complex64)
     else:
-        return _flawed(NO_SIGNAL)
+        return flawed(NO_SIGNAL)
     return Shaped(unit, _digest(samples), 10 * math.log10(power))
 
 
@@ -64,7 +63,7 @@ def too_short(length: int, shortest: int) -> str:
     return f"a burst of {length} samples is too short for the window, which needs {shortest}"
 
 
-def _flawed(flaw: str) -> Shaped:
+def flawed(flaw: str) -> Shaped:
     return Shaped(np.empty(0, np.complex64), flaw=flaw)
 
 

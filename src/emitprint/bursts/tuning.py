@@ -90,7 +90,7 @@ class Tuner:
         kept = np.zeros(size, np.complex64)
         kept[: len(gain)] = spectrum[: len(gain)] * gain
         kept[1 - len(gain) :] = spectrum[1 - len(gain) :] * gain[:0:-1]
-        out = np.fft.ifft(kept)[margin:-margin]
+        out = np.fft.ifft(kept)[margin:-margin].astype(np.complex64, copy=False)
         inner = block[guard:-guard]
         zero = inner == 0
         if lost.any() or zero.sum() >= _ZERO_RUN:

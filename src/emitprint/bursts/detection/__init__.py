@@ -50,7 +50,7 @@ class _Scanner:
             return self._find(floors + self._tracker.finish()) + self.finder.finish()
 
     def _measure(self, samples: Iq) -> list[Floor]:
-        blocks, cells = measure(samples)
+        blocks, cells = measure(samples, opening=not self._measured)
         self._measured += len(samples)
         self._energy.append(blocks.energy.ravel())
         self._mean.append(blocks.mean.ravel())

@@ -3,7 +3,7 @@
 Cells lie on a fixed grid and each is measured alone, so chunking cannot change a result.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,14 @@ STRETCH = 64
 
 _GAUSSIAN_KURTOSIS = 1.7
 """Noise has 2 and a steady envelope has 1."""
+_CORRELATIONS = [0.5, 0.93]
+_FADES = np.array([[4, 1.4, 1.1, 1.8], [40, 3, 1.2, 3], [1000, 20, 1.3, 6]], np.float32)
+"""For white, filtered and very narrow noise: how far its lowest average over 16, 64 and 512
+samples lies below its mean, and how far its highest over 64 lies above."""
 _DC_WANDER = 1e-3
 """A receiver's DC offset drifts and hums by about this share of its own power."""
+_UNSIGNED_ZERO = 2 * (0.5 / 128) ** 2
+"""The power of silence in unsigned 8 bits, which have no code for zero."""
 _COARSEST_STEP = 0.01
 """Steps larger than an 8-bit converter's are signal, not quantisation."""
 
@@ -57,23 +63,26 @@ class Blocks(NamedTuple):
         return np.maximum(self.energy - 2 * cross + _squared(dc), 1e-6 * self.energy)
 
 
-def measure(samples: Iq) -> tuple[Blocks, list[Cell]]:
-    """Measure a whole number of cells."""
+def measure(samples: Iq, *, opening: bool) -> tuple[Blocks, list[Cell]]:
+    """Measure a whole number of cells. `opening` says that they are the stream's first."""
     grid = samples.reshape(-1, BLOCKS, BLOCK)
     parts = grid.view(np.float32)
     energy = np.einsum("cbs,cbs->cb", parts, parts) / BLOCK
     blocks = Blocks(energy, np.einsum("cbs->cb", grid) / np.float32(BLOCK))
+    energy[(energy == _UNSIGNED_ZERO) & (_squared(blocks.mean) == _UNSIGNED_ZERO)] = 0
     live = _usable(energy)
+    live[0, : opening * STRETCH // BLOCK] = False  # Filters are still filling, and sound quiet.
     dc = _rough_dc(blocks, live)
     power = np.where(live, blocks.power(dc), np.inf)
     stretches = _forward_mean(power, STRETCH // BLOCK)
     faintest = np.argpartition(power, 4, axis=1)[:, :4, None]
     faint = np.take_along_axis(grid, faintest, axis=1)
-    quiet, calm = _quiet_part(power, stretches, _is_filtered(faint - dc[:, None, None]))
+    quiet, calm = _quiet_part(power, stretches, _correlation(faint - dc[:, None, None]))
 
     rough, dc = dc, _mean_where(blocks.mean, quiet)
     low = _mean_where(blocks.power(dc), quiet)
-    least = _last_bit_power(grid, faint)
+    silent = (energy == 0).any(axis=1)
+    least = _last_bit_power(grid, faint, silent)
     spread = _mean_where((stretches / _mean_where(stretches, calm)[:, None] - 1) ** 2, calm)
     noisy = (_kurtosis(grid, dc, low, quiet) > _GAUSSIAN_KURTOSIS) | (low < 2 * least)
     stretches = np.maximum(stretches - _squared(rough - dc)[:, None], 0)
@@ -81,18 +90,18 @@ def measure(samples: Iq) -> tuple[Blocks, list[Cell]]:
     columns = (
         np.maximum(low, np.maximum(least, _DC_WANDER * _squared(dc))),
         dc,
-        np.nan_to_num(spread),
+        np.where(np.isfinite(spread), spread, 0),
         quiet.mean(axis=1),
         noisy,
         stretches.max(axis=1),
         stretches[:, -STRETCH // BLOCK],
-        (energy == 0).any(axis=1),
+        silent,
         least,
     )
     return blocks, list(map(Cell._make, zip(*(each.tolist() for each in columns), strict=True)))
 
 
-def noise_ceiling(spread: Floats, sigmas: float) -> Floats:
+def noise_ceiling(spread: Any, sigmas: float) -> Any:
     """The multiple of its mean that a noise power stays under (Wilson and Hilferty's rule)."""
     return (1 - spread / 9 + sigmas * spread**0.5 / 3) ** 3
 
@@ -132,27 +141,23 @@ def _rough_dc(blocks: Blocks, live: Flags) -> Iq:
     return _mean_where(blocks.mean, live & (faint | ~contrast[:, None]))
 
 
-def _is_filtered(faint: Iq) -> Flags:
-    """Whether the faintest blocks are narrowband, so that their faintness may be a mere fade."""
+def _correlation(faint: Iq) -> Floats:
+    """How narrowband the faintest blocks are, and so how far their faintness may be a mere fade."""
     lagged = np.abs((faint[..., 1:] * faint[..., :-1].conj()).sum(axis=(1, 2)))
-    return lagged > 0.6 * _squared(faint).sum(axis=(1, 2))
+    return lagged / (_squared(faint[..., 1:]) + _squared(faint[..., :-1])).sum(axis=(1, 2)) * 2
 
 
-def _quiet_part(power: Floats, stretches: Floats, filtered: Flags) -> tuple[Flags, Flags]:
+def _quiet_part(power: Floats, stretches: Floats, correlation: Floats) -> tuple[Flags, Flags]:
     """The quiet blocks, and those of them that begin a whole quiet stretch.
 
-    The lowest average at each of three scales, raised by how far noise dips at that scale, is a
+    The lowest average at each of three scales, raised by how far noise fades at that scale, is a
     guess at the floor. The lowest guess finds a short gap in dense traffic too.
     """
-    guess = np.minimum.reduce(
-        [
-            power.min(axis=1) * np.where(filtered, 1000, 4),
-            stretches.min(axis=1) * np.where(filtered, 20, 1.4),
-            _forward_mean(stretches, 32).min(axis=1) * np.where(filtered, 1.3, 1.1),
-        ]
-    )[:, None]
-    calm = stretches < guess * np.where(filtered, 6, 1.8)[:, None]
-    return calm | (power < guess), calm
+    fades = _FADES[np.searchsorted(_CORRELATIONS, correlation)]
+    scales = power, stretches, _forward_mean(stretches, 32)
+    guess = (np.stack([each.min(axis=1) for each in scales], axis=1) * fades[:, :3]).min(axis=1)
+    calm = stretches < (guess * fades[:, 3])[:, None]
+    return calm | (power < guess[:, None]), calm
 
 
 def _kurtosis(grid: Iq, dc: Iq, low: Floats, quiet: Flags) -> Floats:
@@ -162,12 +167,16 @@ def _kurtosis(grid: Iq, dc: Iq, low: Floats, quiet: Flags) -> Floats:
     return fourth * (BLOCK // 4) / _mean_where(np.einsum("cbs->cb", power), quiet) ** 2
 
 
-def _last_bit_power(grid: Iq, faint: Iq) -> Floats:
+def _last_bit_power(grid: Iq, faint: Iq, silent: Flags) -> Floats:
     """Half the square of the converter's step, in cells whose faint samples often repeat."""
-    least = np.zeros(len(grid), np.float32)
-    coarse = (faint.real[..., 1:] == faint.real[..., :-1]).mean(axis=(1, 2)) > 0.25
-    if coarse.any():
-        steps = np.abs(np.diff(grid.reshape(-1, CELL)[coarse]).view(np.float32))
-        step = np.where(steps > 0, steps, np.inf).min(axis=1)
-        least[coarse] = np.where(step < _COARSEST_STEP, step**2 / 2, 0)
-    return least
+    coarse = silent | ((faint.real[..., 1:] == faint.real[..., :-1]).mean(axis=(1, 2)) > 0.25)
+    step = _smallest_step(faint)
+    unsure = coarse & (silent | (step >= _COARSEST_STEP))
+    if unsure.any():
+        step[unsure] = _smallest_step(grid[unsure].reshape(-1, 1, CELL))
+    return np.where(coarse & (step < _COARSEST_STEP), step**2 / 2, 0)
+
+
+def _smallest_step(grid: Iq) -> Floats:
+    steps = np.abs(np.diff(grid).view(np.float32))
+    return np.where(steps > 0, steps, np.inf).min(axis=(1, 2))

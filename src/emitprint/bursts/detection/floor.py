@@ -10,20 +10,21 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from emitprint.bursts.detection.cells import CELL, Cell, noise_ceiling
 
 LONGEST_BURST = 1 << 21
 
 _RAISED = 1.5
 _DROPPED = 0.5
+_DRIFT = 3.5
+"""How far the floor may have risen, unseen, under a long burst."""
 _CELLS_AT_EDGE = 8
 """Noise-like cells that make a floor at either end of the stream."""
 _CELLS_ALONE = 32
 """Noise-like cells that make a new floor, with no burst on top of them."""
 _CELLS_UNDER_BURST = 4
 _SHALLOW_DIP = 1 / 30
+_INSTANT = 80 / CELL
 _CELLS_OF_DIPS = 24
 """Shallow dips must recur for this long to lower the floor. A strong neighbour causes them too."""
 _RECENT = 7
@@ -49,12 +50,13 @@ def _floor_of(cell: Cell) -> Floor:
 
 
 def _towers_over(peak: float, floor: Floor) -> bool:
-    return peak > floor.power * max(4.0, noise_ceiling(np.float64(floor.spread), 6))
+    return peak > floor.power * max(4.0, noise_ceiling(floor.spread, 6))
 
 
 def _is_dip(cell: Cell, floor: Floor) -> bool:
-    """Whether a cell sinks below the floor only briefly and not far."""
-    return cell.share < 0.75 and _SHALLOW_DIP < cell.low / floor.power < _DROPPED
+    """Whether a cell sinks below the floor only briefly and not far, or only for an instant."""
+    depth = cell.low / floor.power
+    return depth < _DROPPED and cell.share < (0.75 if depth > _SHALLOW_DIP else _INSTANT)
 
 
 def _quietness(cell: Cell) -> float:
@@ -68,13 +70,14 @@ class _Plateau:
     recent: deque[Cell] = field(default_factory=lambda: deque(maxlen=_RECENT))
     cells: int = 0
     noisy: int = 0
+    """How long it has looked like noise, in cells."""
     peak: float = 0.0
 
     def add(self, cell: Cell, floor: Floor | None) -> None:
         self.recent.append(cell)
         self.cells += 1
         only_dc_moved = floor is not None and cell.low < 2 * floor.power
-        self.noisy += cell.noisy or only_dc_moved
+        self.noisy = self.noisy + 1 if cell.noisy or only_dc_moved else max(self.noisy - 3, 0)
         self.peak = max(self.peak, cell.peak)
 
     def base(self) -> Cell:
@@ -84,9 +87,6 @@ class _Plateau:
         dip = usual.noisy and usual.share > 0.75 and _is_dip(ranked[0], _floor_of(usual))
         return usual if dip and len(ranked) > 2 else ranked[0]
 
-    def is_noise(self, cells: int) -> bool:
-        return self.cells >= cells and 2 * self.noisy > self.cells
-
 
 class FloorTracker:
     """Takes cells in order, and gives each one's floor in order, as soon as that is certain."""
@@ -95,6 +95,7 @@ class FloorTracker:
         self._floor: Floor | None = None
         self._cells = self._first_dip = 0
         self._last_dip = -_CELLS_OF_DIPS
+        self._had_silence = False
         self._held = 0
         self._plateau: _Plateau | None = None
 
@@ -102,6 +103,7 @@ class FloorTracker:
         floor = self._floor
         self._cells += 1
         if floor is None and cell.silent:
+            self._had_silence = True
             return self._settle(cell, SILENCE)
         if math.isnan(cell.low) or cell.silent:
             if floor is None:
@@ -120,7 +122,7 @@ class FloorTracker:
             return self._release(self._floor or SILENCE)
         base = _floor_of(plateau.base())
         contrast = self._floor is None and _towers_over(plateau.peak, base)
-        if contrast or plateau.is_noise(_CELLS_AT_EDGE):
+        if contrast or plateau.noisy >= _CELLS_AT_EDGE:
             return self._release(base)
         return self._release(self._floor or UNKNOWN)
 
@@ -161,13 +163,15 @@ class FloorTracker:
         endless = plateau.cells > LONGEST_BURST // CELL
         under_burst = _towers_over(plateau.peak, base) and base.level_of(cell) < 2 * base.power
         if self._floor is None:
-            may_be_dip = lowest.share < 0.6 and lowest.peak * _SHALLOW_DIP < 2 * lowest.low
-            is_floor = under_burst or plateau.is_noise(_CELLS_AT_EDGE)
+            enough = _CELLS_ALONE if self._had_silence else _CELLS_AT_EDGE
+            may_be_dip = lowest.share < 0.6 and _is_dip(lowest, Floor(lowest.peak / 2))
+            is_floor = under_burst or plateau.noisy >= enough
             is_floor = is_floor and (not may_be_dip or plateau.cells >= _CELLS_OF_DIPS)
         elif under_burst:
-            is_floor = endless or plateau.is_noise(_CELLS_UNDER_BURST)
+            drifted = cell.noisy and base.power < _DRIFT * self._floor.power
+            is_floor = endless or drifted or plateau.noisy >= _CELLS_UNDER_BURST
         else:
-            is_floor = plateau.is_noise(_CELLS_ALONE)
+            is_floor = plateau.noisy >= _CELLS_ALONE
         if is_floor:
             self._floor, self._plateau = base, None
             return self._release(base)

@@ -10,6 +10,8 @@ from emitprint.bursts.detection.pulses import Kind, Pulse, carrier_distance
 _ASSUMED_RATE = 1e6
 _BRIDGE_S = 5e-6
 """Longer than the pauses in a Mode S preamble, and shorter than any between Wi-Fi packets."""
+_LONGEST_NULL = 80
+"""An oversampled envelope passes through zero in at most this many samples."""
 _KEYED_GAP = 128
 _GAP_WIDTHS, _GAP_S = 9, 5e-3
 _YOUNG_PULSES, _YOUNG_WIDTHS, _YOUNG_GAP_S, _YOUNG_WIDTH_S = 12, 20, 10e-3, 1.2e-3
@@ -19,6 +21,8 @@ _DROPOUT = 3000
 _CROWDED_GAP_S = 2e-3
 """Short pulses this close are one burst even if two senders made them: no cut could part them."""
 _SAME_LEVEL = 5.0
+_CONTINUOUS = 1 << 17
+"""Samples of an endless signal that are handed on at a time."""
 _SHORTEST = 32
 _LEAST_EXCESS = 300
 """Samples times SNR: any less is a blip that noise makes too."""
@@ -41,60 +45,72 @@ class _Train:
         self.start, self.stop, self.last = pulse.start, pulse.start, pulse
         self.continuous = math.isnan(pulse.noise)
         self._rate = rate
-        self._pulses = self._on = self._width = 0
-        self._energy = 0.0
+        self._pulses = self._on = self._keyed = self._carrier = 0
+        self._longest = self._longest_keyed = self._width = 0
+        self._level_sum = self._power_sum = self._pause = 0.0
         self._gaps = [0, 0]
         self.add(pulse)
 
-    @property
-    def level(self) -> float:
-        return self._energy / self._on
-
     def add(self, pulse: Pulse) -> None:
         length = pulse.stop - pulse.start
-        self._gaps = sorted([*self._gaps, pulse.start - self.stop])[1:]
+        gap = pulse.start - self.stop
+        self.stop, self.last = max(self.stop, pulse.stop), pulse
         self._pulses += 1
         self._on += length
-        self._energy += length * pulse.level
-        self.stop, self.last = max(self.stop, pulse.stop), pulse
-        self.bridge = max(_BRIDGE_S * self._rate, min(length / 16, 64), 8)
-        if pulse.kind == Kind.CARRIER:
-            self._width = max(self._width, length)
-        self._dropout = _DROPOUT / self.level**2
-        self.patience = max(self.bridge, self._dropout, self._longest_pause(pulse))
+        self._level_sum += length * pulse.level
+        self._power_sum += length * pulse.power
+        self.level = self._level_sum / self._on
+        is_carrier, is_keyed = pulse.kind == Kind.CARRIER, pulse.kind != Kind.PACKET
+        self._carrier += length * is_carrier
+        self._keyed += length * is_keyed
+        in_rhythm = is_carrier and length <= self._width and gap <= self._gaps[0]
+        if in_rhythm and self._pulses > _YOUNG_PULSES and self._pause > _KEYED_GAP:
+            return
+        self._gaps = sorted([*self._gaps, gap])[1:]
+        self._longest = max(self._longest, length)
+        self._longest_keyed = max(self._longest_keyed, length * is_keyed)
+        self._width = max(self._width, length * is_carrier)
+        self._pause = max(_DROPOUT / self.level**2, self._longest_pause())
+        self.patience = max(self._pause, _BRIDGE_S * self._rate, _LONGEST_NULL)
 
-    def _longest_pause(self, pulse: Pulse) -> float:
-        # One odd pulse among many, such as one hit by noise, does not end a train.
-        if pulse.kind == Kind.PACKET and (self._pulses < 4 or not self._width):
+    def _longest_pause(self) -> float:
+        """The second longest pause so far sets the rhythm, since the longest may follow a sync."""
+        if 2 * self._keyed < self._on:
             return 0
+        if 2 * self._carrier < self._on:
+            return _KEYED_GAP
         if self._pulses < _YOUNG_PULSES and self._width < _YOUNG_WIDTH_S * self._rate:
             pause = min(_YOUNG_WIDTHS * self._width, _YOUNG_GAP_S * self._rate)
         else:
             pause = min(_GAP_WIDTHS * self._width, _GAP_S * self._rate)
             pause = max(pause, min(1.5 * self._gaps[0], _YOUNG_GAP_S * self._rate))
-        return max(pause, _KEYED_GAP if pulse.kind == Kind.KEYED else 0)
+        return max(pause, _KEYED_GAP)
 
     def takes(self, pulse: Pulse) -> bool:
-        gap = pulse.start - self.stop
-        if gap <= self.bridge:
+        gap, length = pulse.start - self.stop, pulse.stop - pulse.start
+        is_null = gap <= _LONGEST_NULL and gap <= max(self._longest, length, 64) ** 0.5
+        if is_null or gap <= _BRIDGE_S * self._rate:
             return True
-        length = pulse.stop - pulse.start
-        if gap > self.patience or self.stop - self.start > LONGEST_BURST // 2:
+        if gap > self._pause or self.stop - self.start > LONGEST_BURST // 2:
             return False
-        if not 1 / _SAME_LEVEL < pulse.level / self.level < _SAME_LEVEL:
+        if not 1 / _SAME_LEVEL < pulse.power * self._on / self._power_sum < _SAME_LEVEL:
             return False
-        if gap <= self._dropout or (self._pulses >= 4 and length <= 3 * self._width):
+        if gap <= _DROPOUT / self.level**2:
+            return True
+        # One odd pulse among many, such as one hit by noise, does not end a train.
+        if self._pulses >= 3 and length <= max(3 * self._width, 1.5 * self._longest_keyed):
             return True
         if pulse.kind == Kind.PACKET:
             return False
         if gap < _CROWDED_GAP_S * self._rate and length < _YOUNG_WIDTH_S * self._rate:
             return True
         scatter = min(length, self.last.stop - self.last.start, 48) * (pulse.level - 1)
-        return carrier_distance(pulse, self.last) < 0.2 + 4 / scatter**0.5
+        return carrier_distance(pulse, self.last) < 0.4 + 4 / scatter**0.5
 
     def drowns(self, pulse: Pulse) -> bool:
         """Whether this is a faint blip in a pause, which should not break the train."""
-        return pulse.stop - self.stop <= self.patience and pulse.level * _SAME_LEVEL <= self.level
+        faint = pulse.power * self._on * _SAME_LEVEL <= self._power_sum
+        return faint and pulse.stop - self.stop <= self.patience
 
     def extent(self, stop: int) -> Extent:
         measured = self.last.noise > 0
@@ -125,9 +141,7 @@ class Joiner:
             else:
                 yield from self._close()
                 train = self._train = _Train(pulse, self._rate)
-            if train.stop - train.start > (
-                LONGEST_BURST // 16 if train.continuous else LONGEST_BURST
-            ):
+            if train.stop - train.start > (_CONTINUOUS if train.continuous else LONGEST_BURST):
                 train.continuous = True
                 cut = train.stop - (train.stop - train.start) % self._window
                 yield train.extent(cut)

@@ -23,7 +23,7 @@ _REACH = 4
 """Blocks on either side in the average that finds weak signal."""
 _PIECE = 1 << 12
 """Blocks in each piece of a run that is too long to wait for."""
-_PROBES = np.arange(48) * 0.6180339887 % 1
+_PROBES = np.arange(64) * 0.6180339887 % 1
 """Where a pulse is sampled: evenly, but in step with no symbol rate."""
 _EDGE = np.arange(-BLOCK, 3 * BLOCK)
 _CELL_FLOOR = np.dtype([("power", np.float32), ("dc", np.complex64), ("noise", np.float32)])
@@ -33,7 +33,7 @@ class Kind(IntEnum):
     PACKET = 0
     """Modulated, and so a whole transmission."""
     KEYED = 1
-    """A carrier that is switched faster than blocks resolve."""
+    """Narrowband with a changing envelope, as a carrier switched within a block has."""
     CARRIER = 2
     """Unmodulated, and so perhaps one pulse of many."""
 
@@ -43,11 +43,12 @@ class Pulse(NamedTuple):
     stop: int
     level: float
     """Power over the floor, as a ratio."""
+    power: float
     noise: float
     """The floor's own power: 0 in digital silence, NaN where there has been no quiet part."""
     kind: int
     turn: float
-    """The carrier's frequency in radians per sample."""
+    """How far the carrier's phase turns in two samples."""
 
 
 class PulseFinder:
@@ -56,7 +57,7 @@ class PulseFinder:
     def __init__(self, samples: Tape) -> None:
         self._samples = samples
         self._floors = Tape(_CELL_FLOOR)
-        self._levels = Tape(np.float32)
+        self._levels, self._powers = Tape(np.float32), Tape(np.float32)
         self._limits = Tape(np.dtype((np.void, 8)))
         self._decided = 0
         self._open: int | None = None
@@ -78,6 +79,7 @@ class PulseFinder:
         limits = np.stack([strong, weak], axis=1).astype(np.float32)
         self._floors.append(table)
         self._levels.append(levels.ravel())
+        self._powers.append((levels * table["power"][:, None]).ravel())
         self._limits.append(limits.view((np.void, 8)).ravel())
         return self._advance(self._levels.end - _REACH, last=False)
 
@@ -98,7 +100,8 @@ class PulseFinder:
         self._open = runs.pop()[0] if unfinished else None
         self._decided = stop
         pulses = self._describe(*np.array(runs).T) if runs else []
-        self._levels.forget(self.horizon // BLOCK - _REACH)
+        for tape in (self._levels, self._powers):
+            tape.forget(self.horizon // BLOCK - _REACH)
         for tape in (self._floors, self._limits):
             tape.forget(self.horizon // CELL)
         return pulses
@@ -126,16 +129,16 @@ class PulseFinder:
 
     def _describe(self, first: Ints, end: Ints) -> list[Pulse]:
         floor = self._floors.take(first // BLOCKS)
-        known = np.append(self._levels.view(first[0], end[-1]), 0)
+        known = np.append(self._powers.view(first[0], end[-1]), 0)
         total = np.add.reduceat(known, np.stack([first, end], axis=1).ravel() - first[0])[::2]
-        level = np.maximum(total / (end - first), 2)
+        level = np.maximum(total / (end - first) / floor["power"], 2)
         start = first * BLOCK + self._edge(first * BLOCK, _EDGE, floor, level)
         stop = end * BLOCK - self._edge(end * BLOCK - 1, -_EDGE, floor, level)
         start = np.clip(start, 0, end * BLOCK - 1)
         stop = np.maximum(np.minimum(stop, self._samples.end), start + 1)
         level = 1 + (level - 1) * (end - first) * BLOCK / np.maximum(stop - start, BLOCK)
         kind, turn = self._classify(start, stop - start, floor["dc"], level)
-        columns = (start, stop, level, floor["noise"], kind, turn)
+        columns = (start, stop, level, level * floor["power"], floor["noise"], kind, turn)
         return list(map(Pulse._make, zip(*(each.tolist() for each in columns), strict=True)))
 
     def _edge(self, rough: Ints, inward: Ints, floor: np.ndarray, level: Floats) -> Ints:
@@ -150,28 +153,29 @@ class PulseFinder:
     def _classify(self, start: Ints, length: Ints, dc: Iq, level: Floats) -> tuple[Ints, Floats]:
         """Tell carriers from packets by how well a sample predicts a later one."""
         lag = np.clip(length // 4, 2, 47)
-        room = np.maximum(length - lag - 1, 0)
+        lags = np.minimum([0 * lag, 0 * lag + 2, lag, lag * 5 // 8], length - 1)
+        room = length - 1 - lags.max(axis=0)
         places = start[:, None] + (_PROBES * room[:, None]).astype(np.int64)
-
-        def later(by: Ints | int) -> Iq:
-            at = np.minimum(places + np.reshape(by, (-1, 1)), (start + length - 1)[:, None])
-            return np.nan_to_num(self._samples.take(at) - dc[:, None], posinf=0, neginf=0)
-
-        here = later(0)
+        probes = self._samples.take(places + lags[..., None]) - dc[:, None]
+        here, there = probes[0], probes[1:]
+        power = np.einsum("lpk,lpk->lp", *[probes.view(np.float32)] * 2)
+        products = there * here.conj()
+        size = np.abs(products).sum(axis=2)
+        # Both are near 1 for a plain carrier, once the share of noise is allowed for.
         clean = 1 - 1 / level
-        pairs = [later(by) for by in (1, 2, lag, lag * 5 // 8)]
-        products = [there * here.conj() for there in pairs]
-        size = [np.abs(product).sum(axis=1) for product in products]
-        power = [(np.abs(here) ** 2 + np.abs(there) ** 2).sum(axis=1) / 2 for there in pairs]
-        coherent = np.logical_and.reduce(
-            [np.abs(products[k].sum(axis=1)) > 0.7 * clean * size[k] for k in (2, 3)]
+        phase = np.abs(products.sum(axis=2)) / size / clean
+        envelope = 2 * size / (power[0] + power[1:]) / clean**0.5
+        steady = envelope.mean(axis=0) > 0.92
+        kind = np.select(
+            [
+                (steady & (phase[1:].min(axis=0) > 0.7)) | (length < 2 * BLOCK),
+                ~steady & (phase[0] > 0.7) & (envelope[0] > envelope[1:].mean(axis=0) + 0.1),
+            ],
+            [Kind.CARRIER, Kind.KEYED],
         )
-        slow, steady = (size[k] > 0.88 * clean**0.5 * power[k] for k in (1, 2))
-        kind = np.select([coherent & steady & slow, coherent & slow], [Kind.CARRIER, Kind.KEYED])
-        kind[length < 2 * BLOCK] = Kind.CARRIER
         return kind, np.angle(products[0].sum(axis=1))
 
 
 def carrier_distance(one: Pulse, other: Pulse) -> float:
-    """How far apart two pulses' frequencies are, in radians per sample."""
+    """How far apart two pulses' frequencies are, in radians per two samples."""
     return abs(math.remainder(one.turn - other.turn, math.tau))

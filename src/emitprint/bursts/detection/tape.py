@@ -37,4 +37,4 @@ class Tape:
 
     def take(self, positions: Ints) -> NDArray[Any]:
         """The values here. A position beyond either end of the stream reads that end."""
-        return self._store[np.clip(positions, 0, self.end - 1) - self._origin]
+        return self._store[: self.end - self._origin].take(positions - self._origin, mode="clip")

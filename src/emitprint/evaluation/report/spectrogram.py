@@ -40,15 +40,16 @@ class Spectrogram:
         power = _power_db(recording)
         seen = power[np.isfinite(power)]
         low, high = np.quantile(seen, [0.2, 0.9995]) if seen.size else (0, 0)
-        extent = 0, recording.samples / rate, -rate / 2, rate / 2
+        lowest = -rate / 2 - rate / power.shape[1] / 2
+        extent = 0, recording.samples / rate, lowest, lowest + rate
         image = axes.imshow(power.T, origin="lower", aspect="auto", extent=extent, cmap="viridis")
         image.set_clim(max(low, high - 80), max(high, low + 15))
         axes.figure.colorbar(image, ax=axes, label="dB of full scale per bin", pad=0.01)
         for turn, colour in enumerate(_COLOURS):
             spans = [(a / rate, (b - a) / rate) for a, b in self._marks[turn::2]]
-            where = {"transform": axes.get_xaxis_transform(), "clip_on": False}
-            axes.broken_barh(spans, (1.01, 0.04), color=colour, linewidth=0.5, **where)
-        axes.set_xlim(extent[:2])
+            bars = axes.broken_barh(spans, (1.01, 0.04), color=colour, linewidth=0.5)
+            bars.set(transform=axes.get_xaxis_transform(), clip_on=False)
+        axes.set(xlim=extent[:2], ylim=extent[2:])
         name = printable(recording.file)
         name = name if len(name) <= 90 else "…" + name[-89:]
         count = f"{self.bursts:,} burst" + "s" * (self.bursts != 1)

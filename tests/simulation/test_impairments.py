@@ -173,13 +173,8 @@ def test_the_input_is_left_alone(name):
     assert (y.shape, y.dtype) == (x.shape, x.dtype)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("name", CALLS)
-def test_the_host_never_waits_for_the_gpu(name):
-    x = tones(0.1, 0.2).cuda()
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        for parameter in 0.3, impairments.uniform(0.1, 0.4, x, None):
-            assert getattr(impairments, name)(x, *CALLS[name](x, parameter)).is_cuda
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
+def test_no_value_leaves_the_device(name):
+    x = tones(0.1, 0.2).to("meta")  # holds no values, so reading one back raises
+    for parameter in 0.3, impairments.uniform(0.1, 0.4, x, None):
+        assert getattr(impairments, name)(x, *CALLS[name](x, parameter)).is_meta

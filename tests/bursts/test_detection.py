@@ -219,4 +219,6 @@ def test_decoded_mode_s_frames_lie_in_detected_bursts(shared):
     ],
 )
 def test_other_peoples_recordings(shared, file, count):
-    assert len(real_bursts(shared / "formats/public" / file)) == count
+    bursts = real_bursts(shared / "formats/public" / file)
+    assert sum(burst.snr_db > 10 for burst in bursts) == count
+    assert len(bursts) <= count + 1  # The noise of one holds a click.

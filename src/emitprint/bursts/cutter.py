@@ -22,7 +22,7 @@ SHORT_SPAN, LONG_SPAN = 1 << 16, 1 << 19
 two it is one burst unless it is mostly quiet."""
 DEFAULT_WINDOW = 4096
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 19
 _LEVEL_BLOCK = 64
 _NO_MARGIN = 64
 """Fewer samples than this around a burst are not a quiet part."""

@@ -18,7 +18,7 @@ from emitprint.bursts.detection.tape import Tape
 
 __all__ = ["LONGEST_BURST", "Extent", "Tape", "detect"]
 
-_BATCH = 1 << 18
+_BATCH = 1 << 19
 _SWELL_DB = 4.5
 
 

@@ -3,6 +3,7 @@
 Cells lie on a fixed grid and each is measured alone, so chunking cannot change a result.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class Cell(NamedTuple):
     """Whether the quiet part has the envelope of noise."""
     peak: float
     tail: float
-    """The power of the last stretch; 0 if that is not usable."""
+    """The power of the last stretch; at most 0 if that is not usable."""
     silent: bool
     """Whether some block holds nothing but zeros."""
     least: float
@@ -51,7 +52,7 @@ class Cell(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """One row for each cell. Both are NaN where a sample is not finite."""
+    """One row for each cell. The energy is 0 in silence and where a sample is not finite."""
 
     energy: Floats
     mean: Iq
@@ -59,42 +60,39 @@ class Blocks(NamedTuple):
     def power(self, dc: Iq) -> Floats:
         """Each block's power about its cell's DC offset."""
         dc = dc[:, None]
-        cross = self.mean.real * dc.real + self.mean.imag * dc.imag
-        return np.maximum(self.energy - 2 * cross + _squared(dc), 1e-6 * self.energy)
+        cross = (self.mean * (2 * dc.conj())).real
+        return np.maximum(self.energy - cross + _squared(dc), 1e-6 * self.energy)
 
 
 def measure(samples: Iq, *, opening: bool) -> tuple[Blocks, list[Cell]]:
     """Measure a whole number of cells. `opening` says that they are the stream's first."""
     grid = samples.reshape(-1, BLOCKS, BLOCK)
-    parts = grid.view(np.float32)
-    energy = np.einsum("cbs,cbs->cb", parts, parts) / BLOCK
-    blocks = Blocks(energy, np.einsum("cbs->cb", grid) / np.float32(BLOCK))
-    energy[(energy == _UNSIGNED_ZERO) & (_squared(blocks.mean) == _UNSIGNED_ZERO)] = 0
-    live = _usable(energy)
+    blocks, silent = _blocks(grid)
+    live = _away_from_gaps(blocks.energy > 0)
     live[0, : opening * STRETCH // BLOCK] = False  # Filters are still filling, and sound quiet.
-    dc = _rough_dc(blocks, live)
-    power = np.where(live, blocks.power(dc), np.inf)
+    rough = _rough_dc(blocks, live)
+    power = blocks.power(rough)
+    power[~live] = np.inf
     stretches = _forward_mean(power, STRETCH // BLOCK)
-    faintest = np.argpartition(power, 4, axis=1)[:, :4, None]
-    faint = np.take_along_axis(grid, faintest, axis=1)
-    quiet, calm = _quiet_part(power, stretches, _correlation(faint - dc[:, None, None]))
+    faint = grid[np.arange(len(grid))[:, None], np.argpartition(power, 4, axis=1)[:, :4]]
+    quiet, calm = _quiet_part(power, stretches, _correlation(faint - rough[:, None, None]))
 
-    rough, dc = dc, _mean_where(blocks.mean, quiet)
-    low = _mean_where(blocks.power(dc), quiet)
-    silent = (energy == 0).any(axis=1)
+    in_quiet, in_calm = _mean_over(quiet), _mean_over(calm)
+    dc = in_quiet(blocks.mean)
+    low = in_quiet(blocks.power(dc))
     least = _last_bit_power(grid, faint, silent)
-    spread = _mean_where((stretches / _mean_where(stretches, calm)[:, None] - 1) ** 2, calm)
     noisy = (_kurtosis(grid, dc, low, quiet) > _GAUSSIAN_KURTOSIS) | (low < 2 * least)
-    stretches = np.maximum(stretches - _squared(rough - dc)[:, None], 0)
-    stretches[~np.isfinite(stretches)] = 0
+    stretches[np.isinf(stretches)] = 0
+    spread = in_calm((stretches * calm / in_calm(stretches)[:, None] - 1) ** 2)
+    peak, tail = stretches.max(axis=1), stretches[:, -STRETCH // BLOCK]
     columns = (
         np.maximum(low, np.maximum(least, _DC_WANDER * _squared(dc))),
         dc,
         np.where(np.isfinite(spread), spread, 0),
         quiet.mean(axis=1),
         noisy,
-        stretches.max(axis=1),
-        stretches[:, -STRETCH // BLOCK],
+        peak - _squared(rough - dc),
+        tail - _squared(rough - dc),
         silent,
         least,
     )
@@ -110,8 +108,24 @@ def _squared(values: Iq) -> Floats:
     return values.real**2 + values.imag**2
 
 
-def _mean_where(values: np.ndarray, chosen: Flags) -> np.ndarray:
-    return np.where(chosen, values, 0).sum(axis=1) / chosen.sum(axis=1, dtype=np.float32)
+def _mean_over(chosen: Flags) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that averages each row of finite values over the chosen blocks."""
+    weights = chosen.astype(np.float32)
+    count = np.einsum("cb->c", weights)
+    return lambda values: np.einsum("cb->c", values * weights) / count
+
+
+def _blocks(grid: Iq) -> tuple[Blocks, Flags]:
+    """The blocks, and which cells have a block of silence."""
+    parts = grid.view(np.float32)
+    energy = np.einsum("cbs,cbs->cb", parts, parts) / BLOCK
+    mean = np.einsum("cbs->cb", grid) * np.float32(1 / BLOCK)
+    if (faint := energy == _UNSIGNED_ZERO).any():
+        energy[faint & (_squared(mean) == _UNSIGNED_ZERO)] = 0
+    silent = (energy == 0).any(axis=1)
+    if not (finite := np.isfinite(energy)).all():
+        energy[~finite] = mean[~finite] = 0
+    return Blocks(energy, mean), silent
 
 
 def _forward_mean(values: np.ndarray, count: int) -> np.ndarray:
@@ -124,9 +138,8 @@ def _forward_mean(values: np.ndarray, count: int) -> np.ndarray:
     return means
 
 
-def _usable(energy: Floats) -> Flags:
+def _away_from_gaps(whole: Flags) -> Flags:
     """Blocks that neither lie in nor touch a stretch of zeros or NaN."""
-    whole = (energy > 0) & (energy < np.inf)
     live = whole.copy()
     live[:, 1:] &= whole[:, :-1]
     live[:, :-1] &= whole[:, 1:]
@@ -137,8 +150,8 @@ def _rough_dc(blocks: Blocks, live: Flags) -> Iq:
     """The cell's mean, or that of its faintest part where a carrier near 0 Hz would pull it."""
     energy = np.where(live, blocks.energy, np.inf)
     faint = energy <= 3 * energy.min(axis=1, keepdims=True)
-    contrast = _mean_where(energy, faint) < 0.25 * _mean_where(energy, live)
-    return _mean_where(blocks.mean, live & (faint | ~contrast[:, None]))
+    contrast = _mean_over(faint)(blocks.energy) < 0.25 * _mean_over(live)(blocks.energy)
+    return _mean_over(live & (faint | ~contrast[:, None]))(blocks.mean)
 
 
 def _correlation(faint: Iq) -> Floats:
@@ -162,9 +175,10 @@ def _quiet_part(power: Floats, stretches: Floats, correlation: Floats) -> tuple[
 
 def _kurtosis(grid: Iq, dc: Iq, low: Floats, quiet: Flags) -> Floats:
     """Mean fourth power over squared mean power, from a quarter of the quiet samples."""
-    power = np.abs(grid[..., ::4] - dc[:, None, None]) ** 2 / low[:, None, None]
-    fourth = _mean_where(np.einsum("cbs,cbs->cb", power, power), quiet)
-    return fourth * (BLOCK // 4) / _mean_where(np.einsum("cbs->cb", power), quiet) ** 2
+    power = np.abs(grid.reshape(len(grid), -1)[:, ::4] - dc[:, None]) ** 2 / low[:, None]
+    power[~quiet.repeat(BLOCK // 4, axis=1)] = 0
+    count = np.count_nonzero(quiet, axis=1) * (BLOCK // 4)
+    return np.einsum("cs,cs->c", power, power) * count / np.einsum("cs->c", power) ** 2
 
 
 def _last_bit_power(grid: Iq, faint: Iq, silent: Flags) -> Floats:

@@ -21,12 +21,16 @@ from emitprint.bursts.detection.tape import Tape
 
 _REACH = 4
 """Blocks on either side in the average that finds weak signal."""
+_AROUND = 2 * _REACH + 1
 _PIECE = 1 << 12
 """Blocks in each piece of a run that is too long to wait for."""
 _PROBES = np.arange(64) * 0.6180339887 % 1
 """Where a pulse is sampled: evenly, but in step with no symbol rate."""
 _EDGE = np.arange(-BLOCK, 3 * BLOCK)
-_CELL_FLOOR = np.dtype([("power", np.float32), ("dc", np.complex64), ("noise", np.float32)])
+_CELL_FLOOR = np.dtype(
+    [("dc", np.complex64), *((name, np.float32) for name in ("power", "noise", "strong", "weak"))]
+)
+"""A floor, its power kept above zero, and the levels that one block and an average must pass."""
 
 
 class Kind(IntEnum):
@@ -58,7 +62,6 @@ class PulseFinder:
         self._samples = samples
         self._floors = Tape(_CELL_FLOOR)
         self._levels, self._powers = Tape(np.float32), Tape(np.float32)
-        self._limits = Tape(np.dtype((np.void, 8)))
         self._decided = 0
         self._open: int | None = None
 
@@ -72,15 +75,12 @@ class PulseFinder:
         least = np.array([max(cell.least, 1e-9 * cell.peak, 1e-30) for cell in cells])
         table = np.empty(len(cells), _CELL_FLOOR)
         table["power"], table["dc"], table["noise"] = np.fmax(noise, least), dc, noise
-        levels = blocks.power(table["dc"]) / table["power"][:, None]
-        levels[~((blocks.energy > 0) & (levels < np.inf))] = 0
-        strong = np.maximum(5, noise_ceiling(np.minimum(spread * STRETCH / BLOCK, 1), 7))
-        weak = np.maximum(1.8, noise_ceiling(spread * STRETCH / BLOCK / (2 * _REACH + 1), 7))
-        limits = np.stack([strong, weak], axis=1).astype(np.float32)
+        power = blocks.power(table["dc"]) * (blocks.energy > 0)
+        table["strong"] = np.maximum(5, noise_ceiling(np.minimum(spread * STRETCH / BLOCK, 1), 7))
+        table["weak"] = np.maximum(1.8, noise_ceiling(spread * STRETCH / BLOCK / _AROUND, 7))
         self._floors.append(table)
-        self._levels.append(levels.ravel())
-        self._powers.append((levels * table["power"][:, None]).ravel())
-        self._limits.append(limits.view((np.void, 8)).ravel())
+        self._levels.append((power / table["power"][:, None]).ravel())
+        self._powers.append(power.ravel())
         return self._advance(self._levels.end - _REACH, last=False)
 
     def finish(self) -> list[Pulse]:
@@ -102,8 +102,7 @@ class PulseFinder:
         pulses = self._describe(*np.array(runs).T) if runs else []
         for tape in (self._levels, self._powers):
             tape.forget(self.horizon // BLOCK - _REACH)
-        for tape in (self._floors, self._limits):
-            tape.forget(self.horizon // CELL)
+        self._floors.forget(self.horizon // CELL)
         return pulses
 
     def _on(self, stop: int) -> Flags:
@@ -112,20 +111,17 @@ class PulseFinder:
         levels = np.zeros(count + 2 * _REACH, np.float32)
         known = self._levels.view(first, stop + _REACH)
         levels[first - self._decided + _REACH :][: len(known)] = known
-        limits = self._limits.view(self._decided // BLOCKS, self._limits.end)
-        strong, weak = (
-            limits.view(np.float32)
-            .reshape(-1, 2)
-            .T.repeat(BLOCKS, axis=1)[:, self._decided % BLOCKS :][:, :count]
-        )
+        floors = self._floors.view(self._decided // BLOCKS, self._floors.end)
+        skip = self._decided % BLOCKS
+        strong, weak = (floors[name].repeat(BLOCKS)[skip:][:count] for name in ("strong", "weak"))
         total, peak = np.zeros((2, count), np.float32)
         cap = 2 * weak - 0.7
-        for shift in range(2 * _REACH + 1):
+        for shift in range(_AROUND):
             total += np.minimum(levels[shift : shift + count], cap)
             np.maximum(peak, levels[shift : shift + count], out=peak)
         # Beside a far stronger block the average would only blur the edge and fill true gaps.
         own = levels[_REACH:-_REACH]
-        return (own > strong) | ((total > (2 * _REACH + 1) * weak) & (4.5 * own > peak))
+        return (own > strong) | ((total > _AROUND * weak) & (4.5 * own > peak))
 
     def _describe(self, first: Ints, end: Ints) -> list[Pulse]:
         floor = self._floors.take(first // BLOCKS)

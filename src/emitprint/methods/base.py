@@ -25,6 +25,9 @@ class MethodSettings:
     finetune_schedule: Literal["cosine", "constant"] = "cosine"
     dropout: Rate = 0.3
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of training. "auto" is bfloat16 on a GPU that has it, and float32 elsewhere."""
+    int8: bool = True
+    """Whether the trained network may be rounded to int8, if that leaves its verdicts alone."""
 
 
 @dataclass(frozen=True)

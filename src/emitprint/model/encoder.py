@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from emitprint.arrays import Tensors
 from emitprint.bursts.burst import Framing
+from emitprint.errors import InputError
 from emitprint.model.container import read_container, write_container
 
 KIND = "encoder"
@@ -51,6 +52,8 @@ class Encoder:
     def load(cls, path: str | os.PathLike[str]) -> "Encoder":
         """Read what `save` wrote."""
         meta, tensors = read_container(path, KIND)
+        if any(".py:" in meta[key] for key in ("method", "network")):
+            raise InputError(f"{path}: names code to run, which no encoder does. Do not use it.")
         framing = meta.pop("framing")
         framing["part"] = framing["part"] and tuple(framing["part"])
         return cls(Framing(**framing), digests=tensors.pop(_DIGESTS), weights=tensors, **meta)

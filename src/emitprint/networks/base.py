@@ -22,6 +22,8 @@ class Network(nn.Module):
     """A frozen dataclass whose fields `--set` can change."""
     any_length: ClassVar[bool] = False
     """Whether `forward` also takes crops that are shorter than the window."""
+    prefers_int8 = False
+    """Whether int8 saves enough time to be tried for every model."""
     features: int
 
     def __init__(self, window: int, settings: Any = None) -> None:

@@ -61,6 +61,7 @@ class CserNet(Network):
 
     def __init__(self, window: int, settings: CserSettings | None = None) -> None:
         super().__init__(window, settings)
+        self.prefers_int8 = window >= 1024
         self.conv = Conv(2, CHANNELS, KERNEL)
         self.norm = BatchNorm(CHANNELS)
         self.lengths = [(window - KERNEL + 1) // 2]

@@ -22,8 +22,8 @@ class JointNorm(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, weight: Tensor, bias: Tensor, eps: float, *pieces: Tensor) -> Any:
         # Running statistics of the weight's type make the kernel report in full precision.
-        unused = torch.zeros_like(weight)
-        moments = [torch.batch_norm_update_stats(x, unused, unused, 0.0) for x in pieces]
+        unused = torch.zeros_like(weight), torch.ones_like(weight)
+        moments = [torch.batch_norm_update_stats(x, *unused, 0.0) for x in pieces]
         means, variances = (torch.stack(column) for column in zip(*moments, strict=True))
         rows = sum(len(x) for x in pieces)
         shares = torch.stack([torch.full_like(weight, len(x) / rows) for x in pieces])

@@ -27,6 +27,7 @@ from emitprint.training.windows import Batches
 
 _CPU = torch.device("cpu")
 _SETTLING_BATCHES = 16
+_AFTER_PRETRAINING = ("finetune_", "int8")
 
 
 def pretrain(pool: BurstSet, options: TrainOptions) -> Encoder:
@@ -40,7 +41,7 @@ def pretrain(pool: BurstSet, options: TrainOptions) -> Encoder:
         raise InputError(f"{pool[0].file}: one burst is too few to pre-train on. Record more.")
     fabric = start_fabric(options.device, settings.precision)
     # Fine-tuning's settings are left out, so that changing them keeps a finished pre-training.
-    own = {k: v for k, v in asdict(settings).items() if not k.startswith("finetune_")}
+    own = {k: v for k, v in asdict(settings).items() if not k.startswith(_AFTER_PRETRAINING)}
     stage = Stage(
         name="pretrain",
         description="Pre-training",
@@ -69,12 +70,20 @@ def pretrain(pool: BurstSet, options: TrainOptions) -> Encoder:
 
 
 def finetune(
-    labeled: BurstSet, names: Sequence[str], options: TrainOptions, encoder: Encoder | None = None
+    labeled: BurstSet,
+    names: Sequence[str],
+    options: TrainOptions,
+    encoder: Encoder | None = None,
+    pool: BurstSet | None = None,
 ) -> tuple[NetworkEmbedder, dict[str, list[float]]]:
-    """Train a classifier for `names` and all weights of the encoder, or of a new one."""
+    """Train a classifier for `names` and all weights of the encoder, or of a new one.
+
+    Nothing is learnt from `pool`: it only widens the trial of the network in int8.
+    """
     index = {name: number for number, name in enumerate(names)}
     labels = np.array([index[str(name)] for name in labeled.emitters])
-    return learn_targets(labeled, labels, len(names), Setup.of(options, encoder), options, encoder)
+    setup = Setup.of(options, encoder)
+    return learn_targets(labeled, labels, len(names), setup, options, encoder, pool)
 
 
 def learn_targets(
@@ -84,6 +93,7 @@ def learn_targets(
     setup: Setup,
     options: TrainOptions,
     encoder: Encoder | None = None,
+    pool: BurstSet | None = None,
 ) -> tuple[NetworkEmbedder, dict[str, list[float]]]:
     """Supervised training, on an index or a row of probabilities for each burst."""
     window, settings = _window_of(bursts), setup.settings
@@ -116,6 +126,10 @@ def learn_targets(
     history = train(objective, batches, stage, fabric, options.checkpoint)
     _settle_batch_norm(objective, batches, stage.seed_for())
     embedder = NetworkEmbedder(to_onnx(classifier), window)
+    if settings.int8 and method.encoder.prefers_int8 and classes > 1:
+        from emitprint.model.quantize import quantize_if_faithful
+
+        embedder = quantize_if_faithful(embedder, bursts + pool if pool else bursts)
     return embedder, {**(encoder.history if encoder else {}), **history}
 
 

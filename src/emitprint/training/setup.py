@@ -1,5 +1,6 @@
 """From the user's options to a method, a network and their checked settings."""
 
+import copy
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -7,6 +8,8 @@ from emitprint.errors import InputError
 from emitprint.methods import METHODS, Method
 from emitprint.model.encoder import Encoder
 from emitprint.networks import NETWORKS, Network
+from emitprint.networks.export import to_onnx
+from emitprint.networks.heads import Classifier
 from emitprint.networks.settings import fill, refuse_unknown
 from emitprint.options import TrainOptions
 
@@ -25,7 +28,8 @@ class Setup:
         """An encoder supplies what the options leave open, and must agree with the rest."""
         name, network_name = options.method, options.network
         if encoder is not None:
-            name = _built_in(encoder.method, "--method") if name == "default" else name
+            if name in ("default", encoder.method):
+                name = _built_in(encoder.method, "--method")
             network_name = network_name or _built_in(encoder.network, "--network")
         method = METHODS.get("caml" if name == "default" else name)
         network = NETWORKS.get(network_name or method.network)
@@ -47,7 +51,10 @@ class Setup:
 
     def build(self, window: int) -> Method:
         """The method on a freshly initialised encoder."""
-        return self.method(self.network(window, self.network_settings), self.settings)
+        encoder = self.network(window, self.network_settings)
+        if self.network not in NETWORKS.classes.values():
+            _require_exportable(encoder)
+        return self.method(encoder, self.settings)
 
 
 def require_same(option: str, given: object, pretrained: object) -> None:
@@ -57,6 +64,17 @@ def require_same(option: str, given: object, pretrained: object) -> None:
             f"{option} is {given}, but the encoder was pre-trained with {pretrained}. "
             "Leave the option out, or pre-train again."
         )
+
+
+def _require_exportable(encoder: Network) -> None:
+    """Find out before the training, rather than after it."""
+    try:
+        to_onnx(Classifier(copy.deepcopy(encoder), 2, 0.0, standardizes=False))
+    except RuntimeError as error:
+        raise InputError(
+            f"--network {type(encoder).__name__}: cannot be stored as ONNX ({error}). "
+            "Map real (batch, 2, window) to (batch, features) by operations that ONNX has."
+        ) from error
 
 
 def _built_in(label: str, option: str) -> str:

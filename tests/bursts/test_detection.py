@@ -16,6 +16,7 @@ SIGNALS = {
     "long ofdm": (lambda air: air.noise(60_000), 20e6, (40_000, 50_000)),
     "psk": (lambda air: air.psk(2000), 1e6, (1000, 9000)),
     "fsk": (lambda air: air.fsk(8000), 250e3, (1000, 9000)),
+    "narrow fsk": (lambda air: air.fsk(30_000, 400, 0.002), 2e6, (3000, 9000)),
     "bluetooth": (lambda air: air.fsk(1500, 8, 1 / 32), 8e6, (1200, 5000)),
     "lora": (lambda air: air.chirps(30_000), 500e3, (3000, 9000)),
     "pulse positions": (lambda air: air.ook([125], [500, 1000]), 250e3, (8000, 9000)),
@@ -70,6 +71,15 @@ def test_snr_is_measured_against_the_floor(air, snr_db):
     bursts = air.bursts(air.noisy(clean, snr_db) + 0.01)
     assert_found(bursts, truth)
     assert [burst.snr_db for burst in bursts] == pytest.approx([snr_db] * 8, abs=0.6)
+
+
+@pytest.mark.parametrize("margin", [20, 35, 50, 70])
+def test_a_noise_like_packet_that_nearly_fills_a_cell_is_not_taken_for_the_floor(air, margin):
+    truth = np.arange(1, 13)[:, None] * 5 * 4096 + [margin, margin + 4000]
+    clean = np.zeros(truth.max() + 9000, np.complex64)
+    for start, stop in truth:
+        clean[start:stop] = air.noise(4000)
+    assert_found(air.bursts(air.noisy(clean, 10)), truth)
 
 
 def test_edges_are_found_to_the_sample(air):
@@ -149,6 +159,29 @@ def test_chunking_changes_nothing(seeded_air, seed, signal, snr_db, sizes, frami
     chunks = np.split(samples, cuts[cuts < len(samples)])
     live = stream_bursts(chunks, Framing(**framing), sample_rate=rate)
     assert facts(live) == facts(air.bursts(samples, rate, **framing))
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["noise", "tone", "constant"]),
+            st.sampled_from([0, np.nan, 1e-25, 1e-3, 0.01, 1, 1e19]),
+            st.sampled_from([1, 20, 70, 900, 4096, 9000, 40_000]),
+        ),
+        max_size=5,
+    )
+)
+def test_any_patchwork_gives_ordered_bursts_at_unit_power(seeded_air, patches):
+    air = seeded_air()
+    makers = {"noise": air.noise, "tone": air.tone, "constant": np.ones}
+    parts = [makers[kind](count) * np.float64(scale) for kind, scale, count in patches]
+    samples = np.concatenate([*parts, air.tone(40)])
+    bursts = air.bursts(samples)
+    found = places(bursts)
+    assert (np.diff(found[:, 0]) > 0).all() and 0 <= found.min() <= found.max() <= len(samples)
+    for burst in bursts:
+        assert burst.flaw or np.mean(np.abs(burst.samples) ** 2) == pytest.approx(1, abs=0.01)
 
 
 def test_a_burst_is_given_soon_after_it_ends(air):

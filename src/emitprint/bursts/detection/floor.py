@@ -20,7 +20,7 @@ _DRIFT = 3.5
 """How far the floor may have risen, unseen, under a long burst."""
 _CELLS_AT_EDGE = 8
 """Noise-like cells that make a floor at either end of the stream."""
-_CELLS_ALONE = 32
+_CELLS_ALONE = 96
 """Noise-like cells that make a new floor, with no burst on top of them."""
 _CELLS_UNDER_BURST = 4
 _SHALLOW_DIP = 1 / 30
@@ -55,8 +55,8 @@ def _towers_over(peak: float, floor: Floor) -> bool:
 
 def _is_dip(cell: Cell, floor: Floor) -> bool:
     """Whether a cell sinks below the floor only briefly and not far, or only for an instant."""
-    depth = cell.low / floor.power
-    return depth < _DROPPED and cell.share < (0.75 if depth > _SHALLOW_DIP else _INSTANT)
+    longest = 0.75 if cell.low > _SHALLOW_DIP * floor.power else _INSTANT
+    return cell.low < _DROPPED * floor.power and cell.share < longest
 
 
 def _quietness(cell: Cell) -> float:
@@ -168,7 +168,7 @@ class FloorTracker:
             is_floor = under_burst or plateau.noisy >= enough
             is_floor = is_floor and (not may_be_dip or plateau.cells >= _CELLS_OF_DIPS)
         elif under_burst:
-            drifted = cell.noisy and base.power < _DRIFT * self._floor.power
+            drifted = cell.noisy and lowest.share > 0.5 and base.power < _DRIFT * self._floor.power
             is_floor = endless or drifted or plateau.noisy >= _CELLS_UNDER_BURST
         else:
             is_floor = plateau.noisy >= _CELLS_ALONE

@@ -148,7 +148,7 @@ class PulseFinder:
 
     def _classify(self, start: Ints, length: Ints, dc: Iq, level: Floats) -> tuple[Ints, Floats]:
         """Tell carriers from packets by how well a sample predicts a later one."""
-        lag = np.clip(length // 4, 2, 47)
+        lag = np.maximum(np.clip(length // 4, 2, 47), length // 40)
         lags = np.minimum([0 * lag, 0 * lag + 2, lag, lag * 5 // 8], length - 1)
         room = length - 1 - lags.max(axis=0)
         places = start[:, None] + (_PROBES * room[:, None]).astype(np.int64)

@@ -67,7 +67,7 @@ def fastest(folder, command, repeats=3):
 
 
 def apart(function, *arguments):
-    """Call in another process. A child's peak memory starts from its parent's, so ours stays low."""
+    """Call in another process. A child's peak memory starts from ours, which must stay low."""
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:
         return worker.submit(function, *arguments).result()
 

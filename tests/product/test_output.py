@@ -60,7 +60,7 @@ def test_json_is_strict(capsys):
 
 
 def test_names_stay_text_in_a_table(capsys):
-    print_rows([{"name": "[red]\x1b[2J\nZoë", "n": 5}, {"name": None, "n": 10}], False)
+    print_rows([{"name": "[red]\x1b[2J\nZoë", "n": 5}, {"name": None, "n": np.float64(10)}], False)
     assert capsys.readouterr().out.splitlines() == [
         "name                n",
         "[red]\\x1b[2J\\nZoë   5",

@@ -96,8 +96,12 @@ def split_labeled(bursts: BurstSet, source: Sources) -> tuple[BurstSet, BurstSet
 
 def labeled_bursts(source: Sources, framing: Framing, keywords: Mapping[str, Any]) -> BurstSet:
     """The usable bursts in `source` that have an emitter."""
-    found = find_bursts(source, framing, keywords, labeled=True)
-    labeled, others = split_labeled(found, source)
+    return only_labeled(find_bursts(source, framing, keywords, labeled=True), source)
+
+
+def only_labeled(bursts: BurstSet, source: Sources) -> BurstSet:
+    """The bursts that have an emitter, with a warning if others do not."""
+    labeled, others = split_labeled(bursts, source)
     if others:
         _log.warning("%s: %d bursts have no label, and are left out.", name_of(source), len(others))
     return labeled

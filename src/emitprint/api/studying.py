@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
-from emitprint.api.inputs import Sources, find_recordings, name_of, split_labeled, tracked
+from emitprint.api.inputs import Sources, find_recordings, name_of, only_labeled, tracked
 from emitprint.api.keywords import LearnKeywords, check_keywords, framing, train_options
 from emitprint.api.outputs import PathLike, check_folder, check_output
 from emitprint.bursts import BurstSet, Framing, collect
@@ -123,12 +123,7 @@ def _read(
     found = find_recordings(source, keywords, labeled=labeled)
     found = list(sources.cut(sources.wanted(found, data, name_of(source)), data))
     bursts = collect(chain.from_iterable(tracked(found, "Reading")), cutting)
-    if not labeled:
-        return bursts
-    named, others = split_labeled(bursts, source)
-    if others:
-        _log.warning("%s: %d bursts have no label, and are left out.", name_of(source), len(others))
-    return named
+    return only_labeled(bursts, source) if labeled else bursts
 
 
 def _named(tests: Mapping[str, Sources] | Sequence[PathLike]) -> Mapping[str, Sources]:

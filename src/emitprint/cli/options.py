@@ -50,7 +50,7 @@ LEARNING = [
     *FRAMING,
     _option("window", int, "--window", "N", "Samples seen at once. Default: from the data."),
     _option("seed", int, "--seed", "N", "The same seed gives the same model. Default: 0."),
-    _option("device", str, "--device", "NAME", "cpu, cuda or mps. Default: the best present."),
+    _option("device", str, "--device", "NAME", "cpu, cuda or cuda:N. Default: a GPU if any."),
     _option("network", str, "--network", "NAME", "Another encoder than the method's own."),
     _option("epochs", int, "--epochs", "N", "Epochs of pre-training."),
     _option("finetune_epochs", int, "--finetune-epochs", "N", "Epochs of fine-tuning."),

@@ -79,7 +79,7 @@ def _json_line(row: Row) -> str:
 def _plain(value: Any) -> Any:
     """`value` in JSON's own types. JSON has no NaN or infinity, so they become null."""
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Mapping):

@@ -45,6 +45,10 @@ class Collapsing(Mine):
         z = self.embed(x) * 0 + 1
         return Step(z.mean(), z)
 
+class Hungry(Mine):
+    def step(self, x):
+        raise torch.OutOfMemoryError
+
 class Flat(Network):
     features = 256
     def forward(self, x):
@@ -208,6 +212,11 @@ def test_a_failing_run_stops_with_its_cause(tones, own, tmp_path, steps, name, c
     with pytest.raises(TrainingError, match=f"epoch 1: .*{cause}.*learning_rate"):
         pretrain(tones(8), quick(f"{own}:{name}", checkpoint=tmp_path / "state"))
     assert not (tmp_path / "state").exists()
+
+
+def test_running_out_of_memory_names_the_remedy(tones, own):
+    with pytest.raises(TrainingError, match="Lower --set batch_size"):
+        pretrain(tones(8), quick(f"{own}:Hungry"))
 
 
 @pytest.mark.parametrize(("count", "batch"), [(1, 8), (7, 8), (17, 8), (33, 2)])

@@ -74,7 +74,7 @@ def quantize_if_faithful(embedder: NetworkEmbedder, bursts: BurstSet) -> Network
     for indices in order[CALIBRATION_WINDOWS:].reshape(-1, _TRIAL_BATCH):
         trial = turned(indices)
         before, after = (np.argmax(np.asarray(e(trial).logits), 1) for e in (embedder, rounded))
-        changed += np.count_nonzero(before != after)
+        changed += int(np.count_nonzero(before != after))
         if changed > _MOST_CHANGED:
             return embedder
     return rounded

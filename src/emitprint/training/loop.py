@@ -46,8 +46,8 @@ class Stage:
     description: str
     epochs: int
     learning_rate: float
-    rate_setting: str
-    """The `--set` key that changes the learning rate."""
+    prefix: str
+    """What this stage's `--set` keys begin with."""
     cosine: bool
     weight_decay: float
     seed: int
@@ -93,7 +93,13 @@ def train(
         remaining = _batches_from(progress.step, batches, stage, stepper)
         for batch in track(remaining, stage.description, total - progress.step):
             generator.manual_seed(stage.seed_for(progress.step, fabric.global_rank))
-            scalars, features = stepper(objective.views(*batch, generator))
+            try:
+                scalars, features = stepper(objective.views(*batch, generator))
+            except torch.OutOfMemoryError as error:
+                raise TrainingError(
+                    f"{stage.description} ran out of memory. "
+                    f"Lower --set {stage.prefix}batch_size, or --window."
+                ) from error
             sums = sums + scalars
             progress.step += 1
             epoch, place = divmod(progress.step - 1, batches.steps)
@@ -161,5 +167,5 @@ def _has_collapsed(features: Tensor) -> bool:
 def _failure(stage: Stage, epoch: int, cause: str) -> TrainingError:
     return TrainingError(
         f"{stage.description} stopped in epoch {epoch + 1}: {cause}. Check that the bursts differ "
-        f"from each other, and try --set {stage.rate_setting}={stage.learning_rate / 10:g}."
+        f"from each other, and try --set {stage.prefix}learning_rate={stage.learning_rate / 10:g}."
     )

@@ -28,7 +28,7 @@ class CsslSettings(DownstreamSettings):
     batch_size: Size = 32
     temperature: Positive = 0.05
     momentum: Rate = 0.99
-    queue: Size = 1600
+    queue: Size = 50
     """How many past keys serve as negatives."""
 
 

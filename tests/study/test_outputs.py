@@ -26,7 +26,7 @@ def test_every_format_holds_the_cells_mean_and_deviation(radios, write_study, tm
     """)
     out = tmp_path / "out"
     assert main(["study", str(file), str(radios), "-o", str(out), "--json"]) == 0
-    saved = [json.loads(cell.read_text()) for cell in (out / "cells" / "cvnn").glob("*.json")]
+    saved = [json.loads(cell.read_text()) for cell in out.glob("cells/carrier-offset/*.json")]
     draws = [cell["scores"][1]["accuracy"] for cell in saved if cell["shots"] == 4]
     mean, deviation = statistics.mean(draws), statistics.stdev(draws)
     assert deviation > 0
@@ -36,7 +36,8 @@ def test_every_format_holds_the_cells_mean_and_deviation(radios, write_study, tm
         written = list(csv.DictReader(stream))
     for records, name in ((printed, NAME), (written, f"'{NAME}")):
         keys = [[str(r[key]) for key in ("row", "shots", "snr_db", "metric")] for r in records]
-        record = records[keys.index([name, "4", "-10", "accuracy"])]
+        assert records[0]["row"] == name
+        record = records[keys.index(["carrier offset", "4", "-10", "accuracy"])]
         figures = [float(record[key]) for key in ("mean", "deviation", "draws")]
         assert figures == pytest.approx([mean, deviation, 3])
 

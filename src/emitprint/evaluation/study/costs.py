@@ -9,7 +9,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from emitprint.evaluation.study.cells import Cell
-from emitprint.evaluation.study.controls import RANDOM
+from emitprint.evaluation.study.controls import SHORTCUTS
 from emitprint.evaluation.study.plan import is_neural, options_of
 from emitprint.evaluation.study.protocol import Protocol
 from emitprint.evaluation.study.spec import Row
@@ -20,9 +20,11 @@ from emitprint.training.loop import seeded
 from emitprint.training.setup import Setup
 from emitprint.training.stepper import Stepper
 
-_CPU_PROBE_WINDOWS = 16
+_CPU_PROBE_SAMPLES = 65_536
+"""Enough for a CPU to reach its pace. A GPU needs the whole batch."""
 _CELL_SECONDS = 0.5
 """Exporting a network and fitting its gallery."""
+_SHORTCUT_SECONDS = 0.5
 _FORWARD_SHARE = 1 / 3
 _DEFAULT_SECONDS = 60.0
 """The default recipe decides its own length, and aims at about this."""
@@ -54,9 +56,8 @@ class Costs:
             encoder = Setup.of(options_of(row)).build(window).encoder.eval()
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             encoder(torch.zeros(1, 2, window))
-        windows = self.protocol.shots(row, self.protocol.study.shots[-1], 0).window_count
         parameters = sum(parameter.numel() for parameter in encoder.parameters())
-        seconds = windows * self._window_seconds(row, pretraining=False)
+        seconds = self._most_shots(row) * self._window_seconds(row, pretraining=False)
         return Cost(parameters, counter.get_total_flops() // 2, seconds)
 
     def seconds(self, cells: Sequence[Cell]) -> list[float]:
@@ -67,8 +68,11 @@ class Costs:
         per_shot = len(protocol.enrolled(0)) * train.window_count / len(train)
         for cell in cells:
             row = cell.row
+            if row.method in SHORTCUTS:
+                estimates.append(_SHORTCUT_SECONDS)
+                continue
             if not is_neural(row):
-                seconds = tested * window * _FEATURE_SECONDS_PER_SAMPLE * (row != RANDOM)
+                seconds = tested * window * _FEATURE_SECONDS_PER_SAMPLE
                 estimates.append(seconds + _DEFAULT_SECONDS * (row.method == "default"))
                 continue
             windows = cell.shots * per_shot * (row.finetune_epochs or 0) + tested * _FORWARD_SHARE
@@ -87,6 +91,10 @@ class Costs:
             self._measured[key] = self._probe(row, pretraining)
         return self._measured[key]
 
+    def _most_shots(self, row: Row) -> int:
+        """The windows in the largest draw."""
+        return self.protocol.shots(row, self.protocol.study.shots[-1], 0).window_count
+
     def _encoder_of(self, row: Row) -> tuple[object, ...]:
         setup = Setup.of(options_of(row))
         return setup.network, setup.network_settings, self.protocol.window(row)
@@ -95,8 +103,11 @@ class Costs:
         setup, window = Setup.of(options_of(row)), self.protocol.window(row)
         fabric = start_fabric(self.device, setup.settings.precision)
         on_cpu = fabric.device.type == "cpu"
-        size = setup.settings.batch_size if pretraining else setup.settings.finetune_batch_size
-        size = min(size, _CPU_PROBE_WINDOWS) if on_cpu else size
+        if pretraining:
+            size = min(setup.settings.batch_size, self.protocol.pool(row).window_count)
+        else:
+            size = min(setup.settings.finetune_batch_size, self._most_shots(row))
+        size = max(min(size, _CPU_PROBE_SAMPLES // window) if on_cpu else size, 2)
         with seeded(0, fabric.device) as generator:
             objective: Any
             objective = method = setup.build(window)

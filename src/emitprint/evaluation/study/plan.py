@@ -25,7 +25,7 @@ def pretrains(row: Row) -> bool:
 
 
 def options_of(row: Row, seed: int = 0, device: str = "cpu") -> TrainOptions:
-    """How the row is trained."""
+    """How the row is trained. No network is rounded to int8, since only some would be."""
     return TrainOptions(
         method=row.method if is_neural(row) else row.method.lower(),
         seed=seed,
@@ -33,7 +33,7 @@ def options_of(row: Row, seed: int = 0, device: str = "cpu") -> TrainOptions:
         network=row.network,
         epochs=row.epochs,
         finetune_epochs=row.finetune_epochs,
-        settings=row.settings,
+        settings={"int8": False, **row.settings} if is_neural(row) else {},
     )
 
 

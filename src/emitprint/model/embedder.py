@@ -1,12 +1,10 @@
-"""What turns bursts into fingerprints, and the embedders that need no network."""
+"""What turns bursts into fingerprints, and the simplest way to do it."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from emitprint.arrays import Floats, Iq, Tensors
-from emitprint.statistics.spectrum import log_spectrum
+from emitprint.statistics.batches import rows
 
 
 class Embedding(NamedTuple):
@@ -33,7 +31,9 @@ class SpectrumEmbedder:
     kind = "spectrum"
 
     def __call__(self, samples: Sequence[Iq]) -> Embedding:
-        return Embedding(np.concatenate([log_spectrum(burst[None]) for burst in samples]))
+        from emitprint.statistics.spectrum import log_spectrum  # SciPy is slow to import
+
+        return Embedding(rows(log_spectrum, samples))
 
     def state(self) -> tuple[dict[str, Any], Tensors]:
         return {}, {}

@@ -1,0 +1,67 @@
+"""Where to draw the line, from held-out bursts of the enrolled emitters alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from emitprint.arrays import Floats, Ints
+from emitprint.gallery.examples import members_of
+
+_MARGIN = math.log(3)
+"""Without enough bursts, the line lies at three times the distance of the worst one."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A burst is accepted from a score of zero, and a file from `file_threshold`."""
+
+    false_reject: float
+    bursts: int = 0
+    """How many held-out bursts placed the zero."""
+    files: int = 0
+    file_threshold: float = -_MARGIN
+    file_bursts: float = 1.0
+    """The bursts in a typical one of those files."""
+
+    @classmethod
+    def of(cls, false_reject: float, bursts: int, scores: Floats, files: Ints) -> "Calibration":
+        """From the held-out scores of bursts whose file holds one emitter."""
+        if not len(scores):
+            return cls(false_reject, bursts)
+        by_file = [scores[members] for members in members_of(files)]
+        medians = np.array([np.median(own) for own in by_file])
+        line = lowest_accepted(medians, len(medians), false_reject)
+        if len(medians) < needed(false_reject):
+            line = min(line, 0.0)
+        typical = float(np.median([len(own) for own in by_file]))
+        return cls(false_reject, bursts, len(medians), line, typical)
+
+    def shortfall(self, per: str) -> str | None:
+        """What to tell the user where the rate is not vouched for, per "burst" or "file"."""
+        count, enough = self.files if per == "file" else self.bursts, needed(self.false_reject)
+        if count >= enough:
+            return None
+        kind = "single-emitter recordings" if per == "file" else "bursts"
+        return (
+            f"Rejection per {per} is not calibrated: a false-reject rate of "
+            f"{100 * self.false_reject:g}% needs {enough} held-out {kind}, and training had "
+            f"{count}. A lenient threshold is used, so strangers may pass. Train on more {kind}."
+        )
+
+    def threshold_for_file(self, bursts: int) -> float:
+        """A file with far fewer bursts than usual varies more, as single bursts do."""
+        few = bursts < self.file_bursts / 2
+        return min(self.file_threshold, 0.0) if few else self.file_threshold
+
+
+def needed(false_reject: float) -> int:
+    """The fewest held-out scores that can vouch for this rate."""
+    return math.ceil(1 / false_reject - 1 - 1e-9)
+
+
+def lowest_accepted(scores: Floats, independent: int, false_reject: float) -> float:
+    """The score that a fresh one falls below at this rate: a conformal quantile."""
+    if independent < needed(false_reject):
+        return float(scores.min()) - _MARGIN
+    return float(np.quantile(scores, false_reject, method="weibull"))

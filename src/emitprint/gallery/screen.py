@@ -1,0 +1,50 @@
+"""How noisy a burst is, and what is wrong with one that matches no emitter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from emitprint.arrays import Floats, Ints
+from emitprint.gallery.scatter import loaded, second_moment
+
+NOISE = "noise"
+
+_CLEAN_ODDS = 4.0
+"""Nats in favour of a burst being as recorded, where training could not tell the difference."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A linear discriminant between noise levels and faults, whoever the sender is."""
+
+    weights: Floats
+    offsets: Floats
+    faults: tuple[str, ...]
+    """The names of the last classes. The first are the noise levels."""
+
+    @classmethod
+    def fit(
+        cls, levels: Sequence[Floats], faults: Mapping[str, Floats], nuisance: Floats
+    ) -> "Screen":
+        """From fingerprints of each class. Changes of covariance `nuisance` must not sway it."""
+        classes = [*levels, *faults.values()]
+        means = np.stack([x.mean(0, dtype=float) for x in classes])
+        scatter = np.mean([second_moment(x - m) for x, m in zip(classes, means, strict=True)], 0)
+        centred = means - means[0]
+        weights = np.linalg.solve(loaded(scatter + nuisance, 0.02), centred.T)
+        offsets = -np.vecdot(means[0] + centred / 2, weights.T)
+        offsets[0] += _CLEAN_ODDS
+        return cls(weights, offsets, tuple(faults))
+
+    def levels(self, x: Floats) -> Ints:
+        """The likeliest noise level of each burst."""
+        return self._logits(x)[:, : len(self.offsets) - len(self.faults)].argmax(1)
+
+    def diagnose(self, x: Floats) -> list[str | None]:
+        """The fault that explains each burst better than noise alone does, if one does."""
+        names = [None] * (len(self.offsets) - len(self.faults)) + list(self.faults)
+        return [names[best] for best in self._logits(x).argmax(1)]
+
+    def _logits(self, x: Floats) -> Floats:
+        return x[:, : len(self.weights)] @ self.weights + self.offsets

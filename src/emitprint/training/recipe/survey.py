@@ -1,0 +1,148 @@
+"""What a set of bursts shows without names: its groups, and what moves their fingerprints."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from emitprint.arrays import Floats, Ints
+from emitprint.bursts import BurstSet
+from emitprint.gallery.clustering import cluster, link
+from emitprint.gallery.examples import Examples
+from emitprint.gallery.gallery import NOISY
+from emitprint.gallery.nuisances import Condition, Nuisances
+from emitprint.gallery.scatter import group_means, loaded, second_moment, widened, within
+from emitprint.model.embedder import Embedder
+from emitprint.model.levels import embed_set
+from emitprint.model.statistical import StatisticsEmbedder
+from emitprint.statistics.angles import Angles
+from emitprint.statistics.features import complex_columns, lags_for
+from emitprint.training.recipe.carrier import Meter, learn_meter, nearest_scale
+from emitprint.training.recipe.probe import UNSEEN, Probe
+
+_SLACK = 0.3
+"""The share of a crop's and a delay's effect that must not part two groups."""
+_BLUR = 10.0
+_STABLE = 2.5
+"""A statistic is read in any set-up if emitters differ in it by this much more than set-ups do."""
+_CONTENT_TOLERATED = 0.3
+_STILL, _DRIFT, _FAR_DRIFT = 0.03, 0.08, 0.25
+"""How far a radio moves within a session, by another day, and in another season, as shares of
+how far radios differ."""
+_OWN_DRIFT = 0.04
+
+
+class _Picture(NamedTuple):
+    means: Floats
+    scatter: Floats
+    content: Floats
+    near: Meter
+    """The carrier meter for the channel that training saw."""
+    far: Meter
+    """The one for any channel."""
+
+
+class Survey:
+    """Bursts, their fingerprints `x`, and experiments on them."""
+
+    def __init__(self, embedder: Embedder, bursts: BurstSet, x: Floats, seed: int) -> None:
+        self.embedder, self.bursts, self.x, self.seed = embedder, bursts, x.astype(float), seed
+        self.probe = Probe(embedder, bursts, seed)
+
+    @classmethod
+    def of(cls, bursts: BurstSet, seed: int) -> "Survey":
+        """With the statistics that suit these bursts."""
+        lags = lags_for(int(np.median(bursts.lengths)))
+        x = embed_set(StatisticsEmbedder(lags), bursts).features
+        angles = Angles.learn(x, complex_columns(lags))
+        return cls(StatisticsEmbedder(lags, angles), bursts, np.hstack([x, angles(x)]), seed)
+
+    @cached_property
+    def prior(self) -> Floats:
+        """How one emitter's bursts vary, before any two are known to share an emitter."""
+        return self.probe.crop + self.probe.timing
+
+    @cached_property
+    def kinds(self) -> Ints:
+        """Groups of bursts that are alike in everything, so perhaps several for one emitter."""
+        return self._cluster(np.full(len(self.x), -1))
+
+    def group(self, labels: Ints | None = None) -> Ints:
+        """A group for each burst. Group k is emitter k where `labels` (-1 for none) names one."""
+        groups, named = (
+            (self.kinds, 0) if labels is None else (self._cluster(labels), labels.max() + 1)
+        )
+        _, scatter, content, near, _ = self._picture(groups)
+        # Whatever a message or the timing can touch is blurred, except the carrier reading.
+        but_carrier = np.eye(len(content)) - np.outer(near.slope, near.weights)
+        blur = but_carrier @ (self.probe.timing + _BLUR * loaded(content, 1)) @ but_carrier.T
+        return link(self.x, groups, int(named), scatter + content + blur)
+
+    def nuisances(
+        self, groups: Ints, levels: Sequence[Examples], without: Collection[str] = ()
+    ) -> Nuisances:
+        """For a gallery of `levels`, given every burst's group (-1 to leave it out)."""
+        picture = self._picture(groups, "content" not in without)
+        means, _, content, near, far = picture
+        repeats = [self.prior]
+        for noisy in levels[1:]:
+            change = noisy.x - levels[0].x[noisy.sources]
+            added = loaded(second_moment(change - change.mean(0)), UNSEEN)
+            repeats.append(widened(self.prior, len(added)) + added)
+        strangers = means[levels[0].labels.max() + 1 :] - means.mean(0)
+        carrier = near.slope * far.spread
+        slope, rest = self._drift(_DRIFT * far.spread)
+        return Nuisances(
+            repeats,
+            tolerated=self.probe.receiver
+            + _CONTENT_TOLERATED * content
+            + np.outer(slope, slope)
+            + rest,
+            emitters=second_moment(strangers) + np.outer(carrier, carrier),
+            conditions=() if "carrier" in without else self._conditions(picture, len(levels)),
+            carrier=carrier,
+        )
+
+    def _cluster(self, labels: Ints) -> Ints:
+        rng = np.random.default_rng(self.seed)
+        return cluster(self.x, labels, self.prior, _SLACK * self.prior, rng)
+
+    def _conditions(self, picture: _Picture, levels: int) -> list[Condition]:
+        means, scatter, content, near, far = picture
+        anywhere = content + self.probe.receiver
+        drifted = anywhere + self._drift(_DRIFT * far.spread)[1]
+        moved = [drifted + channel for channel in self.probe.channels.values()]
+        stable = means.var(0) > _STABLE * np.diag(scatter + moved[-1])
+        basis = np.column_stack([near.weights, far.weights, np.eye(len(stable))[:, stable]])
+        between = second_moment((means - means.mean(0)) @ basis)
+        plain = np.arange(len(between)) >= 2
+
+        def condition(level: int, change: Floats, drift: float, blur: float = 0.0) -> Condition:
+            change = basis.T @ change @ basis
+            change += drift**2 * loaded(between, _OWN_DRIFT)
+            change += np.diag(blur * plain * np.diag(between))
+            return Condition(level, basis, change)
+
+        return [
+            *(condition(level, anywhere, _STILL) for level in [0, *range(NOISY, levels)]),
+            condition(0, drifted, _DRIFT),
+            *(condition(0, change, _DRIFT) for change in moved),
+            condition(0, moved[0], _FAR_DRIFT, blur=_BLUR),
+        ]
+
+    def _picture(self, groups: Ints, messages: bool = True) -> _Picture:
+        x, own = self.x[groups >= 0], groups[groups >= 0]
+        means, _ = group_means(x, own, int(own.max()) + 1)
+        scatter = within(x, own, self.prior)
+        content = loaded(self.probe.content(groups), UNSEEN) * messages
+        errors = scatter + content + self.probe.receiver
+        far = learn_meter(self.probe, means, errors + self.probe.channels["mild"])
+        near = learn_meter(self.probe, means, errors, far.scale)
+        return _Picture(means, scatter, content, near, far)
+
+    def _drift(self, cycles: float) -> tuple[Floats, Floats]:
+        """What a carrier drift of this size does: its straight part, and the rest's covariance."""
+        scale = nearest_scale(2 * cycles)
+        slope, rest = self.probe.carrier_shift(scale)
+        return slope * cycles, rest * (cycles / scale) ** 2

@@ -7,8 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emitprint.api.adapting import adapt as adapt
     from emitprint.api.adsb import label_adsb as label_adsb
     from emitprint.api.demonstrating import demo as demo
+    from emitprint.api.discovering import Sighting as Sighting
+    from emitprint.api.discovering import discover as discover
     from emitprint.api.embedding import Fingerprints as Fingerprints
     from emitprint.api.embedding import embed as embed
     from emitprint.api.enrolling import enroll as enroll
@@ -40,6 +43,9 @@ _EXPORTS = {
     "embed": "api.embedding",
     "Fingerprints": "api.embedding",
     "enroll": "api.enrolling",
+    "adapt": "api.adapting",
+    "discover": "api.discovering",
+    "Sighting": "api.discovering",
     "label_adsb": "api.adsb",
     "simulate": "api.simulating",
     "study": "api.studying",

@@ -4,12 +4,11 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
-from pathlib import Path
 from typing import Any, Unpack
 
 from emitprint.api.inputs import OnError, Sources, find_recordings, tracked
 from emitprint.api.keywords import FrameKeywords, check_keywords, framing
-from emitprint.api.outputs import PathLike, check_output
+from emitprint.api.outputs import PathLike, check_picture
 from emitprint.api.streams import reporting
 from emitprint.bursts.survey import survey
 from emitprint.errors import InputError
@@ -18,7 +17,6 @@ from emitprint.model.container import is_container
 from emitprint.model.encoder import Encoder
 
 _MOST_PANELS = 12
-_PICTURES = ".png", ".pdf", ".svg"
 
 
 def inspect(
@@ -47,9 +45,7 @@ def iter_descriptions(
     if plot is not None:
         from emitprint.evaluation.report.spectrogram import Spectrogram, spectrogram_chart
 
-        if Path(plot).suffix.lower() not in _PICTURES:
-            raise InputError(f"{plot}: --plot needs a name that ends in {', '.join(_PICTURES)}.")
-        check_output(plot, source)
+        check_picture(plot, source)
     cutting = framing(keywords)
     panels: list[Spectrogram] = []
     sources: list[Any] = source if isinstance(source, list) else [source]

@@ -10,6 +10,8 @@ from emitprint.recordings import source_files
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_PICTURES = ".png", ".pdf", ".svg"
+
 
 def check_output(path: PathLike | None, *inputs: Any) -> None:
     """Refuse a file that cannot be written, or that reading one of `inputs` would touch."""
@@ -26,6 +28,13 @@ def check_output(path: PathLike | None, *inputs: Any) -> None:
         raise InputError(
             f"{path}: is also an input, and would be overwritten. Choose another name."
         )
+
+
+def check_picture(path: PathLike | None, *inputs: Any) -> None:
+    """`check_output` for a plot, whose name gives its format."""
+    if path is not None and Path(path).suffix.lower() not in _PICTURES:
+        raise InputError(f"{path}: --plot needs a name that ends in {', '.join(_PICTURES)}.")
+    check_output(path, *inputs)
 
 
 def check_folder(folder: PathLike, path: PathLike | None = None) -> None:

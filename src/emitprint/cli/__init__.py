@@ -26,6 +26,8 @@ COMMANDS = {
     "evaluate": "evaluating",
     "embed": "embedding",
     "enroll": "enrolling",
+    "adapt": "adapting",
+    "discover": "discovering",
     "label-adsb": "adsb",
     "study": "studying",
 }

@@ -4,7 +4,15 @@ import numpy as np
 
 from emitprint.arrays import Floats, Ints
 from emitprint.gallery.examples import members_of
-from emitprint.gallery.scatter import group_means, loaded, squared_distances, whitening, within
+from emitprint.gallery.scatter import (
+    BLOCK,
+    group_means,
+    loaded,
+    nearest_rows,
+    squared_distances,
+    whitening,
+    within,
+)
 
 _GAP = 36.0
 """Groups are one unless their means lie six of their own deviations apart (squared here)."""
@@ -13,7 +21,6 @@ _LINK, _EQUALS_LINK = 12.0, 3.0
 _BURSTS_PER_GUESS, _LEAST_GUESSES = 16, 64
 _SMALLEST = 3
 _ROUNDS, _SETTLING_ROUNDS = 40, 2
-_BLOCK = 4096
 
 
 def cluster(
@@ -97,8 +104,7 @@ def _first_guess(
     centres = z[_far_apart(z, free, guesses, rng)]
     if named:
         centres = np.vstack([group_means(z[known], labels[known], named)[0], centres])
-    nearest = [squared_distances(z[i : i + _BLOCK], centres).argmin(1) for i in _blocks(z)]
-    return _compact(np.where(known, labels, np.concatenate(nearest)))
+    return _compact(np.where(known, labels, nearest_rows(z, centres)))
 
 
 def _far_apart(z: Floats, free: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -121,9 +127,9 @@ def _reassign(
     if tiny.all():
         return groups
     nearest = []
-    for start in _blocks(z):
-        own = groups[start : start + _BLOCK]
-        distances = squared_distances(z[start : start + _BLOCK], means)
+    for start in range(0, len(z), BLOCK):
+        own = groups[start : start + BLOCK]
+        distances = squared_distances(z[start : start + BLOCK], means)
         others = np.maximum(counts[own] - 1, 1)
         at_own = np.arange(len(own)), own
         alone = distances[at_own] * (counts[own] / others) ** 2 - jitter / others
@@ -152,10 +158,6 @@ def _merges(
     mutual = (nearest[nearest] == index) & (nearest < index)
     joins = (index >= named) & (gaps.min(1) < _GAP) & ((nearest < named) | mutual)
     return np.where(joins, nearest, index)
-
-
-def _blocks(z: Floats) -> range:
-    return range(0, len(z), _BLOCK)
 
 
 def _compact(groups: Ints) -> Ints:

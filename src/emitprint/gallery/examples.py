@@ -27,7 +27,9 @@ class Examples(NamedTuple):
         return cls(x, labels, np.arange(len(x)), labels)
 
     def where(self, chosen: Flags) -> "Examples":
-        return self._make(column[chosen] for column in self)
+        return Examples(
+            self.x[chosen], self.labels[chosen], self.sources[chosen], self.modes[chosen]
+        )
 
 
 def numbered(

@@ -4,6 +4,8 @@ import numpy as np
 
 from emitprint.arrays import Floats, Ints
 
+BLOCK = 4096
+"""Rows whose distances are held in memory at once."""
 _LOADING = 1e-3
 
 
@@ -68,3 +70,9 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     distances += np.vecdot(a, a)[:, None]
     distances += np.vecdot(b, b)
     return np.maximum(distances, 0, out=distances)
+
+
+def nearest_rows(a: Floats, b: Floats) -> Ints:
+    """For each row of `a`, the nearest row of `b`."""
+    starts = range(0, len(a), BLOCK)
+    return np.concatenate([squared_distances(a[i : i + BLOCK], b).argmin(1) for i in starts])

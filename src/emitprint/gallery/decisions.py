@@ -16,7 +16,7 @@ SURE_ODDS = math.log(20)
 
 _UNFAMILIAR_EXCESS = 1.8
 _LOUDEST_VOTE = 8.0
-_FAINTEST_SCORE = -6.0
+FAINTEST_SCORE = -6.0
 
 
 class Decisions(NamedTuple):
@@ -48,7 +48,7 @@ def decide(gallery: Gallery, x: Floats, logits: Floats | None = None) -> Decisio
     if gallery.screen:
         faults = gallery.screen.diagnose(x)
         reasons = np.array([fault or reason for fault, reason in zip(faults, reasons, strict=True)])
-        scores = np.where(reasons == NOISE, np.minimum(scores, _FAINTEST_SCORE), scores)
+        scores = np.where(reasons == NOISE, np.minimum(scores, FAINTEST_SCORE), scores)
     return Decisions(evidence, closest, runner_up, scores, reasons.tolist())
 
 
@@ -64,7 +64,7 @@ class Tally:
         return len(self._scores)
 
     def add(self, decisions: Decisions) -> None:
-        weights = np.exp(decisions.scores.clip(_FAINTEST_SCORE, 0) / 2)
+        weights = np.exp(decisions.scores.clip(FAINTEST_SCORE, 0) / 2)
         self.votes += weights @ decisions.evidence.clip(-_LOUDEST_VOTE)
         self._closest.extend(decisions.closest.tolist())
         self._scores.extend(decisions.scores.tolist())

@@ -14,7 +14,7 @@ import numpy as np
 from emitprint.api.inputs import OnError, Sources, find_recordings, load_model, name_of, tracked
 from emitprint.api.keywords import ReadKeywords, check_keywords
 from emitprint.api.outputs import PathLike, check_folder
-from emitprint.api.streams import BATCH_BURSTS, reporting
+from emitprint.api.streams import reporting
 from emitprint.arrays import Iq
 from emitprint.bursts import Framing, iter_bursts
 from emitprint.bursts.adsb import Frame, find_frames
@@ -25,6 +25,7 @@ from emitprint.recordings import Recording, Span, write_sigmf
 
 _MASK = "adsb"
 _CARRIER_HZ = 1090e6
+_FRAMES_AT_ONCE = 256
 _FRAMES_PER_FILE = 20_000  # bounds the metadata, which is written and read whole
 
 _log = logging.getLogger(__name__)
@@ -134,7 +135,7 @@ def _checked(
 ) -> Iterator[Frame]:
     """Pass the frames on, counting them and noting those that the model disagrees with."""
     before = labeling.frames.total()
-    while batch := list(islice(frames, BATCH_BURSTS)):
+    while batch := list(islice(frames, _FRAMES_AT_ONCE)):
         labeling.frames.update(frame.address for frame in batch)
         if model is not None:
             labeling.disagreements += _disagreements(batch, recording, model)

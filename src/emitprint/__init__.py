@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from emitprint.api.embedding import embed as embed
     from emitprint.api.enrolling import enroll as enroll
     from emitprint.api.evaluating import evaluate as evaluate
+    from emitprint.api.exporting import export as export
     from emitprint.api.identifying import identify as identify
     from emitprint.api.identifying import iter_verdicts as iter_verdicts
     from emitprint.api.inspecting import inspect as inspect
@@ -42,6 +43,7 @@ _EXPORTS = {
     "evaluate": "api.evaluating",
     "embed": "api.embedding",
     "Fingerprints": "api.embedding",
+    "export": "api.exporting",
     "enroll": "api.enrolling",
     "adapt": "api.adapting",
     "discover": "api.discovering",

@@ -11,7 +11,7 @@ import emitprint
 from emitprint.cli import main
 
 LENGTH = 512
-OFFSETS = {"alpha": -0.2, "bravo": 0.0, "charlie": 0.2, "zulu": 0.41}
+OFFSETS = {"alpha": -0.05, "bravo": 0.0, "charlie": 0.05, "zulu": 0.025}
 
 
 def _bursts(name, count, seed=0):

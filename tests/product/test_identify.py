@@ -7,7 +7,9 @@ import pytest
 import sigmf
 
 import emitprint
+from emitprint.api.drift import with_drift_warning
 from emitprint.api.verdict_files import annotation_names
+from emitprint.gallery.decisions import STRANGER, UNFAMILIAR
 
 KEYS = {"file", "start", "length", "closest", "emitter", "score", "reason", "runner_up", "snr_db"}
 SENDERS = ["alpha", "zulu", "charlie", "bravo"]
@@ -136,3 +138,40 @@ def test_embed_writes_what_numpy_reads_without_pickle(run, model, data, tmp_path
         assert saved["start"][21] == 512
         own = emitprint.embed(model, np.load(data / "test/bravo/bursts.npy")).embeddings
         np.testing.assert_allclose(saved["embeddings"][20:40], own, atol=1e-3)
+
+
+def test_an_uncalibrated_model_says_so(run, bursts, data, tmp_path):
+    few = [(bursts(name, 2), [name] * 2) for name in ["alpha", "bravo"]]
+    emitprint.train(few, tmp_path / "m", method="spectrum")
+    for command in ["identify", "evaluate"]:
+        result = run(command, tmp_path / "m", data / "test")
+        assert result.status == 0
+        assert result.err.count("not calibrated") == 1
+
+
+def said(*runs):
+    return [
+        emitprint.Verdict("f", 0, 1, "alpha", None if reason else "alpha", 0.0, reason)
+        for reason, count in runs
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "live", "warning"),
+    [
+        (said((UNFAMILIAR, 19)), False, None),
+        (said((UNFAMILIAR, 15), (STRANGER, 5), (None, 10)), False, "input has drifted"),
+        (said((STRANGER, 30)), False, "from strangers"),
+        (said(("noise", 30)), False, None),
+        (said((None, 900), (UNFAMILIAR, 300)), False, None),
+        (said((None, 900), (UNFAMILIAR, 300)), True, "input has drifted"),
+    ],
+)
+def test_drift_is_said_once(verdicts, live, warning, caplog):
+    assert list(with_drift_warning(verdicts, live=live)) == verdicts
+    assert [warning in text for text in caplog.messages] == [True] * bool(warning)
+
+
+def test_identify_watches_for_drift(run, model, data):
+    assert "emitprint adapt" in run("identify", model, data / "test/zulu").err

@@ -34,20 +34,15 @@ def enroll(
         raise InputError("--name is empty. Give the emitter a name.")
     if output is None and not isinstance(model, Model):
         output = model
-    changed = load_model(model)
+    changed, bursts = load_model(model), None
     check_output(output, labeled)
-    if labeled is not None:
-        if name is None:
-            bursts = labeled_bursts(labeled, changed.framing, keywords)
-        else:
-            found = find_bursts(labeled, changed.framing, keywords)
-            renamed = (replace(burst, emitter=name.strip()) for burst in found)
-            bursts = BurstSet.from_bursts(renamed, found.framing)
-        if afresh := forgotten.intersection(bursts.emitters):
-            changed, forgotten = changed.without(sorted(afresh)), forgotten - afresh
-        changed = changed.enrolled(bursts)
-    if forgotten:
-        changed = changed.without(sorted(forgotten))
+    if labeled is not None and name is not None:
+        found = find_bursts(labeled, changed.framing, keywords)
+        renamed = (replace(burst, emitter=name.strip()) for burst in found)
+        bursts = BurstSet.from_bursts(renamed, found.framing)
+    elif labeled is not None:
+        bursts = labeled_bursts(labeled, changed.framing, keywords)
+    changed = changed.without(forgotten, then=bursts)
     if output is not None:
         changed.save(output)
     return changed

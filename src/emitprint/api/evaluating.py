@@ -3,7 +3,7 @@
 import logging
 from typing import Literal, Unpack
 
-from emitprint.api.inputs import Sources, labeled_bursts, load_model, name_of
+from emitprint.api.inputs import Sources, labeled_bursts, load_model, name_of, warn_if_uncalibrated
 from emitprint.api.keywords import ReadKeywords, check_keywords, check_values
 from emitprint.api.outputs import PathLike, check_output
 from emitprint.errors import InputError
@@ -41,6 +41,7 @@ def evaluate(
             "%s: %d of the %d bursts are left out, because the model was trained on them.",
             *(source, left_out, len(bursts)),
         )
+    warn_if_uncalibrated(loaded, per)
     evaluation = assess(loaded, fresh, per, left_out)
     if not evaluation.metrics.known:
         _log.warning(

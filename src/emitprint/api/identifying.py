@@ -4,7 +4,15 @@ import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any, Literal, Unpack
 
-from emitprint.api.inputs import OnError, Sources, find_recordings, load_model, tracked
+from emitprint.api.drift import with_drift_warning
+from emitprint.api.inputs import (
+    OnError,
+    Sources,
+    find_recordings,
+    load_model,
+    tracked,
+    warn_if_uncalibrated,
+)
 from emitprint.api.keywords import ReadKeywords, check_keywords, check_values, read_options
 from emitprint.api.outputs import PathLike, check_folder, check_output
 from emitprint.api.streams import as_they_arrive, batched, bursts_of, recorded_bursts, reporting
@@ -56,6 +64,7 @@ def iter_verdicts(
     check_output(csv, model, source)
     model = load_model(model)
     stream = _stream(source)
+    warn_if_uncalibrated(model, per)
     if stream is not None:
         if per == "file" or annotations is not None:
             raise InputError(
@@ -74,6 +83,7 @@ def iter_verdicts(
             verdicts = _judged(model, batched(bursts))
         if annotations is not None:
             verdicts = with_annotations(verdicts, annotations, recordings, on_error)
+    verdicts = with_drift_warning(verdicts, live=stream is not None)
     yield from verdicts if csv is None else with_csv(verdicts, csv, live=stream is not None)
 
 

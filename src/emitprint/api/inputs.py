@@ -29,6 +29,12 @@ def load_model(model: Model | PathLike) -> Model:
     return model if isinstance(model, Model) else Model.load(model)
 
 
+def warn_if_uncalibrated(model: Model, per: str) -> None:
+    """Say so when the model cannot vouch for its threshold."""
+    if warning := model.calibration_warning(per):
+        _log.warning(warning)
+
+
 def name_of(source: Any) -> str:
     """What to call the input in a message."""
     if isinstance(source, list) and source:

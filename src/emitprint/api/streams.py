@@ -10,26 +10,16 @@ from emitprint.api.inputs import OnError, tracked
 from emitprint.bursts import Burst, Framing, iter_bursts
 from emitprint.errors import InputError
 from emitprint.recordings.recording import Recording
+from emitprint.statistics.batches import chunks
 
-BATCH_BURSTS = 256
-BATCH_SAMPLES = 1 << 21
-
+_WAITING_BURSTS = 256
 _FLAWED_HELD = 1000
 """A recording's flawed bursts wait for a usable one, up to this many."""
 
 
 def batched(bursts: Iterable[Burst]) -> Iterator[list[Burst]]:
     """Batches that span files, since a model's cost for each call dwarfs that of a short burst."""
-    batch: list[Burst] = []
-    samples = 0
-    for burst in bursts:
-        batch.append(burst)
-        samples += len(burst.samples)
-        if len(batch) == BATCH_BURSTS or samples >= BATCH_SAMPLES:
-            yield batch
-            batch, samples = [], 0
-    if batch:
-        yield batch
+    return chunks(bursts, lambda burst: len(burst.samples))
 
 
 @contextmanager
@@ -75,7 +65,7 @@ def as_they_arrive(bursts: Iterable[Burst]) -> Iterator[list[Burst]]:
 
     A thread reads the stream meanwhile, which also keeps the radio's pipe from filling up.
     """
-    waiting: queue.Queue[Burst | Exception | None] = queue.Queue(BATCH_BURSTS)
+    waiting: queue.Queue[Burst | Exception | None] = queue.Queue(_WAITING_BURSTS)
     abandoned = threading.Event()
 
     def read() -> None:

@@ -29,6 +29,7 @@ COMMANDS = {
     "adapt": "adapting",
     "discover": "discovering",
     "label-adsb": "adsb",
+    "export": "exporting",
     "study": "studying",
 }
 """Each command and its module here, in the order of the help. The function has the same name."""

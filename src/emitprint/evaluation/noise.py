@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from emitprint.bursts import Burst, BurstSet
+from emitprint.model.levels import add_noise
 
 
 def with_noise(bursts: BurstSet, snr_db: float, seed: int = 0) -> BurstSet:
-    """The bursts with white noise added `snr_db` below their power, and again at unit power."""
+    """The bursts with white noise added `snr_db` below their power."""
     generator = np.random.default_rng(seed)
     added = 10 ** (-snr_db / 10)
 
     def noisy(burst: Burst) -> Burst:
-        noise = generator.standard_normal(2 * len(burst.samples), np.float32).view(np.complex64)
-        samples = burst.samples + noise * (added / 2) ** 0.5
-        samples /= np.sqrt(np.mean(np.abs(samples) ** 2))
+        samples = add_noise(burst.samples, snr_db, generator)
         if burst.snr_db is None:
             return replace(burst, samples=samples)
         own = 10 ** (-burst.snr_db / 10)

@@ -40,7 +40,9 @@ def write_evaluation(
 def model_sections(model: Model, evaluation: Evaluation) -> list[Section]:
     """Confusion and map, strangers, noise and shots, training curves, and each emitter."""
     sample = evaluation.bursts.select(charts.map_sample(len(evaluation.bursts)))
-    fingerprints = model.embed(sample)
+    # In the units that the gallery measures in: raw features differ wildly in scale and in use.
+    metric = model.gallery.exact[0]
+    fingerprints = metric.project(model.embed(sample)) * np.sqrt(metric.weights)
     enrolled = set(model.emitters)
     names = [name if name in enrolled else None for name in sample.emitters]
     fingerprint_map = charts.scatter_map(
@@ -87,14 +89,12 @@ def _findings(model: Model, evaluation: Evaluation) -> list[str]:
         f"{evaluation.left_out:,} bursts are left out, because the model was trained on them.": (
             evaluation.left_out
         ),
-        "The model had too few bursts to calibrate its threshold, so strangers may be accepted.": (
-            model.threshold is None
-        ),
         "None of these emitters is enrolled, so there is no accuracy to measure.": not m.known,
         "Only one emitter is enrolled, so it is always the closest and accuracy says nothing. "
         "Judge this model by whom it accepts and rejects.": len(m.emitters) == 1,
     }
-    return [text for text, applies in cautions.items() if applies]
+    texts = [text for text, applies in cautions.items() if applies]
+    return [*texts, *filter(None, [model.calibration_warning(evaluation.per)])]
 
 
 def _confusion(evaluation: Evaluation) -> list[Chart]:
@@ -115,7 +115,7 @@ def _score_charts(model: Model, evaluation: Evaluation) -> list[str | Chart]:
     m, enrolled = evaluation.metrics, set(model.emitters)
     scores = verdict_scores(evaluation.verdicts)
     known = np.array([name in enrolled for name in evaluation.truth])
-    threshold = model.threshold if evaluation.per == "burst" else None
+    threshold = model.threshold if evaluation.per == "burst" else model.file_threshold
     histogram = charts.score_histogram(
         scores[known],
         scores[~known],

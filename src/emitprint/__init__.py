@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from emitprint.api.demonstrating import demo as demo
     from emitprint.api.discovering import Sighting as Sighting
     from emitprint.api.discovering import discover as discover
+    from emitprint.api.distilling import distil as distil
     from emitprint.api.embedding import Fingerprints as Fingerprints
     from emitprint.api.embedding import embed as embed
     from emitprint.api.enrolling import enroll as enroll
@@ -50,6 +51,7 @@ _EXPORTS = {
     "Sighting": "api.discovering",
     "label_adsb": "api.adsb",
     "simulate": "api.simulating",
+    "distil": "api.distilling",
     "study": "api.studying",
     "StudyResult": "evaluation.study.results",
     "Model": "model",

@@ -30,11 +30,12 @@ COMMANDS = {
     "discover": "discovering",
     "label-adsb": "adsb",
     "export": "exporting",
+    "distil": "distilling",
     "study": "studying",
 }
 """Each command and its module here, in the order of the help. The function has the same name."""
 
-_LEARNING = ("demo", "pretrain", "train", "study")
+_LEARNING = ("demo", "pretrain", "train", "distil", "study")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

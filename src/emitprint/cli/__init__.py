@@ -35,8 +35,6 @@ COMMANDS = {
 }
 """Each command and its module here, in the order of the help. The function has the same name."""
 
-_LEARNING = ("demo", "pretrain", "train", "distil", "study")
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. Without `arguments`, we are the program."""
@@ -70,7 +68,7 @@ def _set_up_process(arguments: Sequence[str]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if arguments and arguments[0] in _LEARNING:
+    if arguments and arguments[0] in COMMANDS:
         from emitprint.allocator import keep_freed_memory
 
         keep_freed_memory()

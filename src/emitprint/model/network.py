@@ -1,5 +1,6 @@
 """A trained network as an embedder: an ONNX graph, run by ONNX Runtime without PyTorch."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +13,10 @@ from emitprint.arrays import Floats, Iq, Tensors
 from emitprint.bursts.windowing import windows
 from emitprint.errors import InputError
 from emitprint.model.embedder import Embedding
+from emitprint.statistics.batches import chunks
 
 _RUN_SAMPLES = 16_384
 """One run of the graph takes about this many samples, so that its layers stay in the cache."""
-_TASK_SAMPLES = 65_536
 
 
 class NetworkEmbedder:
@@ -83,15 +84,10 @@ def feeds(cut: Iq) -> Iterator[dict[str, Floats]]:
 
 
 def _tasks(samples: Sequence[Iq]) -> Iterator[list[Iq]]:
-    task, size = [], 0
-    for burst in samples:
-        task.append(burst)
-        size += len(burst)
-        if size >= _TASK_SAMPLES:
-            yield task
-            task, size = [], 0
-    if task:
-        yield task
+    """Each thread's share of each chunk, in order."""
+    for chunk in chunks(samples):
+        share = math.ceil(len(chunk) / _threads())
+        yield from (chunk[start : start + share] for start in range(0, len(chunk), share))
 
 
 def _threads() -> int:

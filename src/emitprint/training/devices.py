@@ -14,7 +14,6 @@ from emitprint.errors import InputError
 def start_fabric(device: str, precision: str) -> Fabric:
     """One device, or under `torchrun` one for each process. Precision is a method's setting."""
     accelerator, index = _choose(device)
-    mixed = _has_bfloat16(accelerator) if precision == "auto" else precision == "bfloat16"
     shared = TorchElasticEnvironment.detect() and int(os.environ["WORLD_SIZE"]) > 1
     local = int(os.environ["LOCAL_WORLD_SIZE"]) if shared else 1
     if accelerator == "cuda" and max(local, index + 1) > torch.cuda.device_count():
@@ -22,6 +21,9 @@ def start_fabric(device: str, precision: str) -> Fabric:
             f"--device {device}: needs {max(local, index + 1)} GPUs, and PyTorch sees "
             f"{torch.cuda.device_count()}. Use --device cpu, or fewer GPUs."
         )
+    mixed = precision == "bfloat16" or (
+        precision == "auto" and accelerator == "cuda" and _gpu_has_bfloat16()
+    )
     chatter = logging.getLogger("lightning_fabric")
     level = chatter.level
     chatter.setLevel(logging.ERROR)
@@ -50,8 +52,6 @@ def _choose(device: str) -> tuple[str, int]:
     return "cuda", int(match[2] or 0)
 
 
-def _has_bfloat16(accelerator: str) -> bool:
+def _gpu_has_bfloat16() -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulating it is slower than float32."""
-    if accelerator == "cuda":
-        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return False
+    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -10,6 +10,7 @@ import torch
 from emitprint.arrays import Floats, Ints
 from emitprint.bursts import BurstSet
 from emitprint.errors import InputError
+from emitprint.gallery.examples import numbered
 from emitprint.methods import METHODS
 from emitprint.methods.supervised import Supervised
 from emitprint.model.encoder import Encoder
@@ -80,8 +81,7 @@ def finetune(
 
     Nothing is learnt from `pool`: it only widens the trial of the network in int8.
     """
-    index = {name: number for number, name in enumerate(names)}
-    labels = np.array([index[str(name)] for name in labeled.emitters])
+    labels = numbered(labeled.emitters, names)[1]
     setup = Setup.of(options, encoder)
     return learn_targets(labeled, labels, len(names), setup, options, encoder, pool)
 

@@ -1,5 +1,6 @@
 """What only a real process shows: pipes, signals and imports."""
 
+import fcntl
 import json
 import os
 import signal
@@ -41,6 +42,8 @@ def test_verdicts_come_as_bursts_end_and_a_signal_ends_cleanly(live, capture, tm
     for name in ["charlie", "alpha"]:
         send(live, capture, name)
         assert json.loads(live.stdout.readline())["closest"] == name
+    if sys.platform == "linux":
+        assert fcntl.fcntl(live.stdin, fcntl.F_GETPIPE_SZ) == 1 << 20
     live.send_signal(stop)
     assert (live.wait(), live.stderr.read()) == (130, b"")
     assert len((tmp_path / "log.csv").read_text().splitlines()) == 3

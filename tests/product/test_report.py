@@ -80,6 +80,7 @@ def test_the_demo_names_its_radios_and_turns_the_stranger_away(run, tmp_path):
 
     result = run("demo", "-o", tmp_path / "demo", "--json")
     assert result.status == 0, result.err
+    assert "warning" not in result.err
     summary = json.loads(result.out)
     assert summary["accuracy"] > 0.95 and summary["reject_rate"] > 0.9
     assert summary["left_out"] == 0

@@ -18,8 +18,8 @@ from emitprint.simulation import Fleet
 KIND = "wifi"
 ENROLLED = 6
 STRANGER = "stranger"
-SHOTS, POOL_BURSTS, TEST_BURSTS = 10, 100, 60
-"""For each radio."""
+SHOTS, CAPTURES, CAPTURE_BURSTS, TEST_BURSTS = 10, 5, 20, 60
+"""For each radio. Several unlabeled captures let the threshold for whole files be calibrated."""
 
 _MARK = ".emitprint-demo"
 
@@ -50,17 +50,21 @@ def demo(output: PathLike = "emitprint-demo", *, seed: int = 0) -> Demo:
     for index, name in enumerate(names):
         if name != STRANGER:
             _record(fleet, index, SHOTS, 0, folder / "labeled" / name / "first", name)
-        _record(fleet, index, POOL_BURSTS, 1, folder / "unlabeled" / f"capture-{index}", None)
-        _record(fleet, index, TEST_BURSTS, 2, test / name / "later", name)
+        _record(fleet, index, TEST_BURSTS, 1, test / name / "later", name)
+        for number in range(index * CAPTURES, (index + 1) * CAPTURES):
+            capture = folder / "unlabeled" / f"capture-{number:02}"
+            _record(fleet, index, CAPTURE_BURSTS, 2 + number, capture, None)
 
     _log.info(
         "Training on %d labeled bursts of each radio and %d unlabeled ones, the stranger's too.",
-        *(SHOTS, POOL_BURSTS * len(names)),
+        *(SHOTS, CAPTURES * CAPTURE_BURSTS * len(names)),
     )
     trained = train(folder / "labeled", model, unlabeled=folder / "unlabeled", seed=seed)
 
     _log.info("Identifying fresh bursts, and writing the report.")
-    verdicts = {name: identify(trained, test / name, per="file")[0] for name in names}
+    verdicts = dict(
+        zip(names, identify(trained, [test / n for n in names], per="file"), strict=True)
+    )
     evaluation = evaluate(trained, test)
     subtitle = (
         f"Simulated Wi-Fi radios of one model: {ENROLLED} enrolled from {SHOTS} labeled bursts "

@@ -1,6 +1,7 @@
 """`emitprint identify`."""
 
-from contextlib import closing
+import sys
+from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typer import Argument, Option
 from emitprint.cli.options import READING, Json, ModelFile, Per, with_options
 from emitprint.cli.output import batch, print_rows
 
+_PIPE_BYTES = 1 << 20
 _COLUMNS = ["file", "start", "length", "emitter", "closest", "score", "snr_db", "reason"]
 
 
@@ -41,6 +43,9 @@ def identify(
     from emitprint.api.identifying import iter_verdicts
     from emitprint.model.verdict import Verdict
 
+    live = paths == ["-"]
+    if live:
+        _widen_pipe()
     keys = [field.name for field in fields(Verdict)]
     with batch() as on_error:
         verdicts = iter_verdicts(
@@ -48,4 +53,13 @@ def identify(
         )
         with closing(verdicts):
             rows = ({key: getattr(verdict, key) for key in keys} for verdict in verdicts)
-            print_rows(rows, as_json, _COLUMNS, live=paths == ["-"])
+            print_rows(rows, as_json, _COLUMNS, live=live)
+
+
+def _widen_pipe() -> None:
+    """Linux's 64 KB is under a millisecond at 20 MS/s: too little to read at speed or to pause."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # not a pipe, or the system allows no more
+            fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

@@ -79,6 +79,8 @@ def write_page(
 def _text(value: Any) -> str:
     if value is None:
         return "-"
-    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float | np.number):
         return f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.4g}"
     return printable(str(value))

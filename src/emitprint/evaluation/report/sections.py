@@ -16,6 +16,7 @@ from emitprint.evaluation.report.page import Headline, Section, Table, percent, 
 from emitprint.model import Model
 
 _NAMES_LISTED = 12
+_NO_CURVES = "There is no curve to draw: this model was not trained over several epochs."
 
 
 def write_evaluation(
@@ -56,7 +57,7 @@ def model_sections(model: Model, evaluation: Evaluation) -> list[Section]:
         Section("Scores and strangers", _score_charts(model, evaluation)),
         Section("Noise and labels", [*_snr(model, evaluation), *_shots(fingerprints, names)]),
         Section("Each emitter", _emitter_table(evaluation.metrics)),
-        Section("Training", charts.training_curves(model.history)),
+        Section("Training", charts.training_curves(model.history) or [_NO_CURVES]),
     ]
 
 

@@ -45,6 +45,7 @@ def test_an_interrupted_study_resumes_to_the_same_result(
     file, assess = write_study(STUDY), cells.assess
     whole = emitprint.study(file, radios, output=tmp_path / "whole")
     assert (len(calls["pretrain"]), len(calls["fit"])) == (1, 4)
+    assert 0 < len(caplog.messages) == len(set(caplog.messages))
     tested = set(whole.protocol.tests["held out"].digests)
     for trained in [calls["pretrain"][0][0], *(args[0] + args[1] for args in calls["fit"])]:
         assert len(trained) == len(whole.protocol.train)
@@ -93,6 +94,15 @@ def test_other_data_or_settings_get_cells_of_their_own(make_radios, write_study,
     assert missing() == (True, True)
     assert missing(make_radios(tmp_path / "radios", bursts=6)) == (False, False)
     assert missing(make_radios(tmp_path / "radios", seed=3, bursts=6)) == (True, True)
+
+
+def test_variants_of_the_default_get_cells_of_their_own(radios, write_study, tmp_path):
+    other = '{ name = "less", method = "default", settings = { without = "pool" } }'
+    file = write_study(f'draws = 1\nrows = [{{ method = "default" }}, {other}]')
+    protocol = emitprint.study(file, radios, output=tmp_path, dry_run=True).protocol
+    whole, less, *_ = cells.list_cells(protocol, tmp_path)
+    assert whole.file != less.file
+    assert cells.options_of(less.row).settings == {"without": "pool"}
 
 
 def test_a_failing_method_is_reported_and_an_edit_of_it_runs_again(radios, write_study, tmp_path):

@@ -21,7 +21,7 @@ from emitprint.evaluation.study.plan import is_neural, plan
 from emitprint.evaluation.study.protocol import Protocol
 from emitprint.evaluation.study.report import OUTPUTS, write_results
 from emitprint.evaluation.study.results import StudyResult, gather
-from emitprint.evaluation.study.runner import finish, helpers
+from emitprint.evaluation.study.runner import finish, helpers, without_repeats
 from emitprint.evaluation.study.spec import MAX_DRAWS, Data, Study, load_study, study_file
 from emitprint.progress import duration, track
 from emitprint.training.devices import start_fabric
@@ -87,7 +87,7 @@ def study(
         return result
     rows = [row for row in planned.rows if planned.costs and is_neural(row)]
     result = replace(result, costs={row.name: costs.of(row) for row in rows})
-    with helpers(prepare, folder, devices[1 : len(missing)]):
+    with helpers(prepare, folder, devices[1 : len(missing)]), without_repeats():
         work = finish(missing, Worker(protocol, devices[0]))
         for _ in track(work, "Study", sum(seconds.values()), weight=lambda cell: seconds[id(cell)]):
             pass

@@ -128,7 +128,7 @@ def _recipe(row: Row) -> dict[str, Any]:
     """All that decides how a row trains, with defaults spelt out and without its name."""
     shape = {key: getattr(row, key) for key in ("pool_share", "pool_of", "window_share")}
     if not is_neural(row):
-        return {"method": row.method.lower(), **shape}
+        return {**row.settings, "method": row.method.lower(), **shape}
     setup = Setup.of(options_of(row))
     names = {"method": METHODS.label(setup.method), "network": NETWORKS.label(setup.network)}
     kinds = zip((setup.method, setup.network), names.values(), strict=True)

@@ -26,8 +26,8 @@ _CELL_SECONDS = 0.5
 """Exporting a network and fitting its gallery."""
 _SHORTCUT_SECONDS = 0.5
 _FORWARD_SHARE = 1 / 3
-_DEFAULT_SECONDS = 60.0
-"""The default recipe decides its own length, and aims at about this."""
+_DEFAULT_SECONDS, _DEFAULT_SECONDS_PER_SAMPLE, _DEFAULT_MOST_SECONDS = 2.0, 1e-6, 60.0
+"""The default recipe has no step to time. These are rough figures for one core."""
 _FEATURE_SECONDS_PER_SAMPLE = 3e-7
 
 
@@ -66,6 +66,8 @@ class Costs:
         train, window = protocol.train, protocol.train.framing.window or 0
         tested = sum(protocol.tests[each.test].window_count for each in protocol.conditions)
         per_shot = len(protocol.enrolled(0)) * train.window_count / len(train)
+        default = _DEFAULT_SECONDS + train.window_count * window * _DEFAULT_SECONDS_PER_SAMPLE
+        default = min(default, _DEFAULT_MOST_SECONDS)
         for cell in cells:
             row = cell.row
             if row.method in SHORTCUTS:
@@ -73,7 +75,7 @@ class Costs:
                 continue
             if not is_neural(row):
                 seconds = tested * window * _FEATURE_SECONDS_PER_SAMPLE
-                estimates.append(seconds + _DEFAULT_SECONDS * (row.method == "default"))
+                estimates.append(seconds + (default if row.method.lower() == "default" else 0))
                 continue
             windows = cell.shots * per_shot * (row.finetune_epochs or 0) + tested * _FORWARD_SHARE
             seconds = _CELL_SECONDS + windows * self._window_seconds(row, pretraining=False)

@@ -33,7 +33,7 @@ def options_of(row: Row, seed: int = 0, device: str = "cpu") -> TrainOptions:
         network=row.network,
         epochs=row.epochs,
         finetune_epochs=row.finetune_epochs,
-        settings={"int8": False, **row.settings} if is_neural(row) else {},
+        settings={"int8": False, **row.settings} if is_neural(row) else row.settings,
     )
 
 
@@ -90,8 +90,10 @@ def _keys(row: Row, given: TrainOptions) -> list[str]:
 
 def _settled(row: Row, study: Study, given: TrainOptions, budget: float) -> Row:
     if not is_neural(row):
-        if row.network or row.settings or (row.epochs, row.finetune_epochs) != (None, None):
-            raise InputError(f"{row.method} has no network, epochs or settings. Leave them out.")
+        if row.network or (row.epochs, row.finetune_epochs) != (None, None):
+            raise InputError(f"{row.method} has no network or epochs. Leave them out.")
+        if row.settings and row.method.lower() != "default":
+            raise InputError(f"{row.method} has no settings. Leave them out.")
         return row
     shared = {key: given.settings[key] for key in _keys(row, given) if key in given.settings}
     row = replace(row, network=row.network or given.network, settings={**shared, **row.settings})

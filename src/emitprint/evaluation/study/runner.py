@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from emitprint.evaluation.study.cells import Cell, Worker, list_cells
 from emitprint.evaluation.study.protocol import Protocol
+from emitprint.training import fit
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,24 @@ def finish(cells: Sequence[Cell], worker: Worker) -> Iterator[Cell]:
         if len(waiting) == len(cells):
             time.sleep(_WAIT_SECONDS)
         cells = waiting
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """Let fitting say each thing once, rather than once for each cell."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    fitting = logging.getLogger(fit.__name__)
+    fitting.addFilter(is_new)
+    try:
+        yield
+    finally:
+        fitting.removeFilter(is_new)
 
 
 def _attempt(cell: Cell, worker: Worker) -> bool:

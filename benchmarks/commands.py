@@ -37,6 +37,8 @@ COMMANDS = [
     "discover data/day-0.csv",
     "export default.model -o default.onnx",
     "pretrain data/day-0.csv --method cssl --epochs 1 -o cssl.encoder",
+    "distil default.model data/day-0.csv --epochs 1 -o small.model",
+    "export small.model --int8 -o small.onnx",
     "study methods data/day-0.csv --method spectrum --shots 10 --draws 1 -o study",
 ]
 ADSB = "simulate adsb -o air --radios {radios} --bursts {each} --sample-rate 2.4e6"

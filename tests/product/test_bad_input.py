@@ -1,5 +1,6 @@
 """Bad input ends with status 2 and a message that names the file and the cause."""
 
+import errno
 import io
 import re
 
@@ -68,6 +69,7 @@ def test_a_damaged_model(run, own_model, data, command):
         "--window=0",
         "--epochs=-1",
         "--sample-rate=0",
+        "--sample-rate=2,4M",
         "--bandwidth=-1",
         "--offset=inf",
         "--part=9:3",
@@ -97,6 +99,15 @@ def test_an_output_is_checked_before_any_work(run, data, model, tmp_path, monkey
         assert run("evaluate", model, data / "train", "--report", output).refused(output, cause)
         assert run("identify", model, data / "train", "--csv", output).refused(output, cause)
     assert run("embed", model, data / "train", "-o", model).refused(model, "also an input")
+
+
+def test_a_full_disk_behind_stdout_is_one_line(run, model, data, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("emitprint.cli.output.print_text", full)
+    result = run("identify", model, data / "test")
+    assert (result.status, result.err) == (1, "error: [Errno 28] No space left on device\n")
 
 
 @pytest.mark.parametrize("command", COMMANDS)

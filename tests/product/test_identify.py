@@ -73,6 +73,9 @@ def test_a_silent_row_keeps_its_line(run, model, bursts, tmp_path):
     assert result.status == 0
     assert [line["closest"] for line in result.lines] == [None, "alpha", "alpha"]
     assert result.lines[0]["reason"]
+    result = run("embed", model, tmp_path / "rows.npy", "-o", tmp_path / "prints.npz", "--json")
+    assert result.lines[0]["bursts"] == 2
+    assert "1 unusable bursts have no row" in result.err
 
 
 def test_csv_and_annotations_hold_the_verdicts(run, model, capture, tmp_path):

@@ -47,13 +47,28 @@ def test_shots_and_the_pool_reach_training_apart(run, data, tmp_path, monkeypatc
 
     calls, real = [], fit.fit
     monkeypatch.setattr(fit, "fit", lambda *given: calls.append(given) or real(*given))
-    options = ["--shots", 7, "--unlabeled", data / "test/zulu", "--seed", 3, "--false-reject", 0.1]
+    options = [
+        "--shots",
+        7,
+        "--unlabeled",
+        data / "test/zulu",
+        "--seed",
+        3,
+        "--false-reject",
+        "10%",
+    ]
     result = run("train", data / "train", "-o", tmp_path / "new/m.model", *QUICK, *options)
     assert result.status == 0, result.err
     [(labeled, pool, chosen, _)] = calls
     assert (len(labeled), len(pool)) == (21, 180 - 21 + 20)
     assert (chosen.seed, chosen.false_reject) == (3, 0.1)
     assert emitprint.Model.load(tmp_path / "new/m.model").emitters == ("alpha", "bravo", "charlie")
+
+
+def test_frequencies_are_read_as_radio_users_type_them(run, data, tmp_path):
+    tuning = ["--sample-rate", "250k", "--center-frequency", "433.92MHz"]
+    [line] = run("train", data / "train", "-o", tmp_path / "m", *QUICK, *tuning, "--json").lines
+    assert (line["sample_rate"], line["center_frequency"]) == (250e3, 433.92e6)
 
 
 def test_the_model_remembers_the_part(run, data, tmp_path):

@@ -1,5 +1,6 @@
 """`embed`: the fingerprints themselves, for the user's own analysis."""
 
+import logging
 import zipfile
 from dataclasses import dataclass
 from typing import Unpack
@@ -15,6 +16,8 @@ from emitprint.arrays import Floats, Ints
 from emitprint.errors import InputError
 from emitprint.files import atomic_path
 from emitprint.model import Model
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,15 @@ def embed(
     model = load_model(model)
     recordings = find_recordings(source, keywords, on_error=on_error)
     bursts = recorded_bursts(recordings, model.framing, "Embedding", on_error)
-    blocks, facts = [], []
-    for batch in batched(burst for burst in bursts if burst.flaw is None):
-        blocks.append(np.asarray(model.embed(batch), np.float32))
-        facts += [(b.file, b.start, b.length, b.emitter or "") for b in batch]
-    if not blocks:
+    blocks, facts, flawed = [], [], 0
+    for batch in batched(bursts):
+        usable = [burst for burst in batch if burst.flaw is None]
+        flawed += len(batch) - len(usable)
+        blocks.append(np.asarray(model.embed(usable), np.float32))
+        facts += [(b.file, b.start, b.length, b.emitter or "") for b in usable]
+    if flawed:
+        _log.warning("%d unusable bursts have no row. `file` and `start` say which do.", flawed)
+    if not facts:
         raise InputError("No file holds a usable burst, so there is nothing to embed.")
     fingerprints = Fingerprints(np.concatenate(blocks), *map(np.array, zip(*facts, strict=True)))
     if output is not None:

@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -59,6 +60,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except EmitprintError as error:
         output.say(f"error: {error}")
         return output.BAD_INPUT if isinstance(error, InputError) else 1
+    except OSError as error:  # such as a full disk behind `> verdicts.jsonl`
+        output.say(f"error: {error}")
+        if error.filename is None:
+            _drop_stdout()
+        return 1
     return 0
 
 
@@ -129,5 +135,6 @@ def _messages_on_stderr() -> Iterator[None]:
 
 
 def _drop_stdout() -> None:
-    """The reader (`| head`) has all it wants. Keep Python's last flush from complaining."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Nothing more can be written (`| head`), so keep Python's last flush from complaining."""
+    with suppress(io.UnsupportedOperation), Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from emitprint.cli.options import LEARNING, Json, Labeled, Paths, with_options
+from emitprint.cli.options import LEARNING, Json, Labeled, Paths, number, with_options
 from emitprint.cli.output import print_record
 
 
@@ -52,8 +52,8 @@ def train(
         Option(metavar="K", help="Keep K labels for each emitter, and use the rest as unlabeled."),
     ] = None,
     false_reject: Annotated[
-        float, Option(metavar="RATE", help="The share of known bursts that may be turned away.")
-    ] = 0.05,
+        str, Option(metavar="RATE", help="The share of known bursts that may be turned away.")
+    ] = "0.05",
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -70,7 +70,7 @@ def train(
         encoder=encoder,
         method=method,
         shots=shots,
-        false_reject=false_reject,
+        false_reject=number(false_reject, "--false-reject"),
         **options,
     )
     print_record({"file": output, **model.describe()}, as_json)

@@ -2,8 +2,10 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable
-from functools import wraps
+from decimal import Decimal
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -35,15 +37,15 @@ def _option(name: str, kind: Any, flag: str, metavar: str, text: str) -> inspect
 # fmt: off
 READING = [
     _option("datatype", str, "--datatype", "TYPE", "Sample format, such as cu8, ci16 or cf32."),
-    _option("sample_rate", float, "--sample-rate", "HZ", "Samples per second, such as 2e6."),
-    _option("center_frequency", float, "--center-frequency", "HZ", "Where the radio was tuned."),
+    _option("sample_rate", str, "--sample-rate", "HZ", "Samples per second, such as 2e6 or 2M."),
+    _option("center_frequency", str, "--center-frequency", "HZ", "Where the radio was tuned."),
     _option("variable", str, "--variable", "NAME", "Which array of a file that holds several."),
     _option("channel", int, "--channel", "N", "Which channel of a file that holds several."),
 ]
 FRAMING = [
     *READING,
-    _option("offset_hz", float, "--offset", "HZ", "Use the band this far from the centre."),
-    _option("bandwidth_hz", float, "--bandwidth", "HZ", "Use a band this wide."),
+    _option("offset_hz", str, "--offset", "HZ", "Use the band this far from the centre."),
+    _option("bandwidth_hz", str, "--bandwidth", "HZ", "Use a band this wide."),
     _option("part", str, "--part", "START:STOP", "Use only these samples of each burst."),
 ]
 LEARNING = [
@@ -57,6 +59,8 @@ LEARNING = [
     _option("settings", list[str], "--set", "KEY=VALUE", "A setting of the method. May repeat."),
 ]
 # fmt: on
+
+_EXPONENTS = {"%": -2, "k": 3, "K": 3, "M": 6, "G": 9}
 
 Command = Callable[..., None]
 
@@ -80,6 +84,16 @@ def with_options(group: list[inspect.Parameter]) -> Callable[[Command], Command]
         return run
 
     return decorate
+
+
+def number(text: str, option: str) -> float:
+    """A number, also as other radio tools take it (250k, 2.4M, 868.1MHz) or as a percentage."""
+    bare = re.sub(r"(?i)hz$", "", text.strip())
+    exponent = _EXPONENTS.get(bare[-1:])
+    try:
+        return float(Decimal(bare[:-1]).scaleb(exponent)) if exponent else float(bare)
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{option} is {text!r}, but must be a number.") from None
 
 
 def _part(text: str) -> tuple[int, int]:
@@ -112,4 +126,11 @@ def _value(text: str) -> Any:
     return text
 
 
-_PARSERS: dict[str, Callable[[Any], Any]] = {"part": _part, "settings": _settings}
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "sample_rate": partial(number, option="--sample-rate"),
+    "center_frequency": partial(number, option="--center-frequency"),
+    "offset_hz": partial(number, option="--offset"),
+    "bandwidth_hz": partial(number, option="--bandwidth"),
+    "part": _part,
+    "settings": _settings,
+}

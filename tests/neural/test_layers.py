@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from emitprint.networks import build_network
+from emitprint.networks import build_network, layers
 from emitprint.networks.complex import (
     ComplexBatchNorm,
     ComplexConv,
@@ -51,6 +51,18 @@ def test_batch_norm_in_uneven_pieces_equals_batch_norm_of_the_whole():
     assert_close(
         gradients(got, x, *ours.parameters()), gradients(expected, x, *theirs.parameters())
     )
+
+
+@pytest.mark.parametrize(("taps", "padding", "bias"), [(5, 2, True), (4, 0, False), (1, 1, True)])
+def test_the_avx2_convolution_has_the_plain_gradients(monkeypatch, taps, padding, bias):
+    monkeypatch.setattr(layers, "_AVX2", True)
+    conv = Conv(32, 40, taps, padding=padding, bias=bias)
+    x = torch.randn(3, 32, 50, requires_grad=True)
+    got, expected = conv(x), nn.Conv1d.forward(conv, x)
+    assert "MatmulGradient" in got.grad_fn.next_functions[0][0].name()
+    assert_close(got, expected)
+    both = (gradients(out, x, *conv.parameters()) for out in (got, expected))
+    assert_close(*both, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("length", [2, 3, 8, 9])

@@ -62,6 +62,35 @@ class JointNorm(torch.autograd.Function):
         return d_weight, d_bias, None, *inputs
 
 
+class MatmulGradientConv(torch.autograd.Function):
+    """A convolution of stride 1 whose weight gradient is one matrix product for each tap.
+
+    Without AVX-512, oneDNN's channels-last kernel for that gradient runs at half this speed.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, padding: int) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        ctx.padding = padding
+        return torch.conv2d(x, weight, bias, 1, (0, padding))
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        (x, weight), padding = ctx.saved_tensors, ctx.padding
+        gradient = gradient.contiguous(memory_format=torch.channels_last)
+        inputs, outputs = x[:, :, 0].mT, gradient[:, :, 0]
+        taps = []
+        for shift in range(-padding, weight.shape[-1] - padding):
+            start, stop = max(-shift, 0), min(outputs.shape[-1], x.shape[-1] - shift)
+            taps.append((outputs[..., start:stop] @ inputs[:, start + shift : stop + shift]).sum(0))
+        d_x = torch.ops.aten.convolution_backward(
+            *(gradient, x, weight, None, [1, 1], [0, padding], [1, 1], False, [0, 0], 1),
+            [True, False, False],
+        )[0]
+        d_bias = outputs.sum((0, 2)) if ctx.needs_input_grad[2] else None
+        return d_x, torch.stack(taps, -1).unsqueeze(2), d_bias, None
+
+
 class PoolPairs(torch.autograd.Function):
     """MaxPool2(x). It keeps each pair's difference instead of `x` and 64-bit indices."""
 

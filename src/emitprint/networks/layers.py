@@ -10,8 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from emitprint.networks.fused import JointNorm
+from emitprint.networks.fused import JointNorm, MatmulGradientConv
 from emitprint.networks.ranks import world_size
+
+_AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 
 def as_channels(x: Tensor) -> Tensor:
@@ -39,8 +41,23 @@ def convolve(
     groups: int = 1,
 ) -> Tensor:
     """`F.conv1d`, by the channels-last kernel."""
-    out = F.conv2d(as_image(x), weight.unsqueeze(2), bias, (1, stride), (0, padding), 1, groups)
-    return shaped_like(out, x)
+    image, kernel = as_image(x), weight.unsqueeze(2)
+    if stride == groups == 1 and _matmul_gradient_pays(image, kernel):
+        return shaped_like(MatmulGradientConv.apply(image, kernel, bias, padding), x)
+    return shaped_like(F.conv2d(image, kernel, bias, (1, stride), (0, padding), 1, groups), x)
+
+
+def _matmul_gradient_pays(image: Tensor, kernel: Tensor) -> bool:
+    """When training in full precision on an AVX2 CPU, on many channels and yet more samples."""
+    return (
+        _AVX2
+        and torch.is_grad_enabled()
+        and kernel.requires_grad
+        and image.is_cpu
+        and not torch.is_autocast_enabled("cpu")
+        and min(kernel.shape[:2]) >= 32
+        and image.shape[-1] >= max(kernel.shape)
+    )
 
 
 class Conv(nn.Conv1d):

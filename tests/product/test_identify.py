@@ -1,6 +1,8 @@
 import csv
+import errno
 import io
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -96,6 +98,17 @@ def test_csv_and_annotations_hold_the_verdicts(run, model, capture, tmp_path):
         (line["start"], line["emitter"]) for line in result.lines
     ]
     assert file.read_bytes() == samples.tobytes()
+
+
+def test_the_csv_is_finished_after_the_reader_has_left(run, model, data, tmp_path, monkeypatch):
+    def closed(*_, **__):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    monkeypatch.setattr("emitprint.cli.output.print_text", closed)
+    monkeypatch.setattr(sys, "stdout", io.StringIO())  # Typer replaces both on a closed pipe.
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    assert run("identify", model, data / "test", "--json", "--csv", tmp_path / "v.csv").status == 0
+    assert len((tmp_path / "v.csv").read_text().splitlines()) == 1 + 80
 
 
 def test_recordings_of_the_same_name_get_their_own_annotations():

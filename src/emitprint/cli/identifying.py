@@ -1,6 +1,7 @@
 """`emitprint identify`."""
 
 import sys
+from collections import deque
 from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
@@ -53,7 +54,13 @@ def identify(
         )
         with closing(verdicts):
             rows = ({key: getattr(verdict, key) for key in keys} for verdict in verdicts)
-            print_rows(rows, as_json, _COLUMNS, live=live)
+            try:
+                print_rows(rows, as_json, _COLUMNS, live=live)
+            except BrokenPipeError:
+                if live or not (csv or annotations):
+                    raise
+                deque(verdicts, maxlen=0)  # `| head` has seen enough, but the files are still due.
+                raise
 
 
 def _widen_pipe() -> None:

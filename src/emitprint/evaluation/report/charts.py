@@ -76,7 +76,7 @@ def training_curves(history: Mapping[str, Sequence[float]]) -> list[Chart]:
     return [
         line_plot(
             {name: Series(range(1, len(values) + 1), values)},
-            "Epoch or round",
+            "Epoch",
             "",
             name.replace("_", " ").capitalize(),
             shares=False,

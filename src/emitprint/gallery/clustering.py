@@ -20,6 +20,7 @@ _LEAST_SPREAD = 1 / 3
 _LINK, _EQUALS_LINK = 12.0, 3.0
 _BURSTS_PER_GUESS, _LEAST_GUESSES = 16, 64
 _SMALLEST = 3
+_SETTLED = 0.002
 _ROUNDS, _SETTLING_ROUNDS = 40, 2
 
 
@@ -37,9 +38,7 @@ def cluster(
     groups = _first_guess(x, labels, prior, slack, rng)
     for turn in range(_ROUNDS):
         z = x @ whitening(loaded(within(x, groups, prior) + slack))
-        means, counts = group_means(z, groups, int(groups.max()) + 1)
-        rest = z - means[groups]
-        jitter = float(np.vdot(rest, rest)) / max(len(x) - len(means), 1)
+        rest, means, counts, jitter = _summary(z, groups)
         nearest = _reassign(z, groups, means, counts, jitter, named)
         moved = np.where(known, labels, nearest)
         target: Ints = np.arange(len(means))
@@ -47,35 +46,63 @@ def cluster(
             target = _merges(rest, groups, means, counts, jitter, named)
             if _unchanged(target) and named:
                 target = _claims(z[known], labels[known], nearest[known], means, jitter)
-        settled = np.mean(moved != groups) < 0.002 and _unchanged(target)
+        settled = np.mean(moved != groups) < _SETTLED and _unchanged(target)
         groups = _compact(target[moved])
         if settled and turn >= _SETTLING_ROUNDS:
             break
     return groups
 
 
-def link(x: Floats, groups: Ints, named: int, blind: Floats) -> Ints:
-    """Join each small group to a larger one that differs from it in the message alone.
+def link(z: Floats, groups: Ints, claims: Ints) -> Ints:
+    """Join groups, nearest first, that differ in the message alone. The lower number is kept.
 
-    `blind` is a covariance that leaves out all that a message can change. Nothing is joined if
-    it is too coarse to keep the named emitters apart.
+    `z` leaves out all that a message can change, and is in units of its error. A small group joins
+    a large one more readily than its equal does. `claims` is the emitter that each group seems to
+    be, or -1; different claims are never joined.
     """
-    means, counts = group_means(x, groups, int(groups.max()) + 1)
-    z = means @ whitening(blind)
-    distances = squared_distances(z, z)
-    np.fill_diagonal(distances, np.inf)
-    if named > 1 and np.mean(distances[:named, :named].min(1) < _LINK) > 0.5:
-        return groups
-    target, index = np.arange(len(means)), np.arange(len(means))
-    for small in np.argsort(counts, kind="stable"):
-        reach = np.where(counts >= 2 * counts[small], _LINK, _EQUALS_LINK)
-        both_named = (target < named) & (target[small] < named)
-        open_ = (distances[small] < reach) & (target != target[small]) & ~both_named
-        if open_.any():
-            host = index[open_][distances[small, open_].argmin()]
-            first, second = sorted([target[small], target[host]])
-            target[target == second] = first
+    means, counts = group_means(z, groups, len(claims))
+    claims, target = claims.copy(), np.arange(len(claims))
+
+    def costs(group: int) -> Floats:
+        unequal = (counts >= 2 * counts[group]) | (2 * counts <= counts[group])
+        cost = np.square(means - means[group]).sum(1) / np.where(unequal, _LINK, _EQUALS_LINK)
+        rivals = (claims >= 0) & (claims[group] >= 0) & (claims != claims[group])
+        cost[rivals | (counts == 0) | (target == group)] = np.inf
+        return cost
+
+    table = np.stack([costs(group) for group in range(len(claims))])
+    while table.min() < 1:
+        kept, gone = sorted(divmod(int(table.argmin()), len(table)))
+        means[kept] = np.average(means[[kept, gone]], 0, counts[[kept, gone]])
+        counts[kept], counts[gone] = counts[kept] + counts[gone], 0
+        claims[kept], target[target == gone] = max(claims[kept], claims[gone]), kept
+        table[gone] = table[:, gone] = np.inf
+        table[kept] = table[:, kept] = costs(kept)
     return _compact(target[groups])
+
+
+def tells_apart(means: Floats) -> bool:
+    """Whether `link` would leave most of these distinct emitters alone, even unclaimed."""
+    distances = squared_distances(means, means)
+    np.fill_diagonal(distances, np.inf)
+    return len(means) < 2 or bool(np.mean(distances.min(1) < _LINK) <= 0.5)
+
+
+def refine(x: Floats, groups: Ints, prior: Floats) -> Ints:
+    """The same groups, with each row moved to the one that fits it best."""
+    for _ in range(_ROUNDS):
+        z = x @ whitening(within(x, groups, prior))
+        before, groups = groups, _compact(_reassign(z, groups, *_summary(z, groups)[1:], 0))
+        if np.mean(groups != before) < _SETTLED:
+            break
+    return groups
+
+
+def _summary(z: Floats, groups: Ints) -> tuple[Floats, Floats, Ints, float]:
+    """Each row less its mean, the means, their counts, and a row's expected squared distance."""
+    means, counts = group_means(z, groups, int(groups.max()) + 1)
+    rest = z - means[groups]
+    return rest, means, counts, float(np.vdot(rest, rest)) / max(len(z) - len(means), 1)
 
 
 def _claims(shots: Floats, labels: Ints, nearest: Ints, means: Floats, jitter: float) -> Ints:

@@ -49,7 +49,9 @@ class Gallery:
     """For each noise level: everything that held steady in training, channel and message too."""
     calibration: Calibration
     robust: tuple[Metric, ...] = ()
-    """For each way that a set-up may change: the few readings that survive it."""
+    """For each way that a set-up may change: the few readings that survive it.
+
+    The last is a catch-all: it finds the closest emitter, but is too lenient to vouch for one."""
     screen: Screen | None = None
     carrier: Floats | None = None
     """How a fingerprint moves when the carrier does, by as much as emitters differ."""

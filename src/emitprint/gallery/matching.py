@@ -6,11 +6,11 @@ from emitprint.arrays import Floats, Ints
 from emitprint.gallery.gallery import Gallery
 from emitprint.gallery.scatter import squared_distances
 
-_PRESENT_ODDS = 2.0
-"""The prior odds that an enrolled emitter is present, over the number of strangers expected."""
-_RECEIVER_SHIFT = 0.15
+_CROWDS = [(present, strangers) for present in (0.5, 0.95) for strangers in (0.2, 2.0)]
+"""Equally likely guesses at the share of enrolled emitters present, and the number of strangers."""
+_RECEIVER_SHIFT = 0.08
 """How far a new receiver moves every carrier, as a share of how far emitters differ."""
-_LEAST_BELIEF, _MOST_RIVALRY = 0.8, 0.05
+_LEAST_BELIEF, _MOST_RIVALRY = 0.75, 0.05
 _PASSES = 100
 
 
@@ -21,7 +21,7 @@ def match(gallery: Gallery, means: Floats) -> Ints:
     """
     steps = np.linspace(-3, 3, 25) if gallery.carrier is not None else np.zeros(1)
     beliefs, weights = [], []
-    for metric in gallery.robust or gallery.exact[:1]:
+    for metric in gallery.robust[:-1] or gallery.exact[:1]:
         if metric.level:
             continue
         centres = metric.project(gallery.means[0])
@@ -33,11 +33,16 @@ def match(gallery: Gallery, means: Floats) -> Ints:
             stranger = (np.square(z - centres.mean(0)) / spread + np.log(spread)).sum(1)
             distances = squared_distances(z, centres)
             misfit = np.maximum(distances.min(1, keepdims=True) / z.shape[1], 1)
-            ratios = gallery.best_mean((stranger[:, None] - distances) / (2 * misfit))
-            odds = _PRESENT_ODDS * np.exp(ratios.clip(-50, 50))
-            belief, log_evidence = _one_to_one(odds)
-            beliefs.append(belief)
-            weights.append(log_evidence - (step**2 + (stranger + metric.log_volume).sum()) / 2)
+            ratios = gallery.best_mean(stranger[:, None] - distances) / 2
+            # A poor fit proves less, but excuses nothing.
+            ratios = np.minimum(ratios, ratios / misfit)
+            base = -(step**2 + (stranger + metric.log_volume).sum()) / 2
+            for present, strangers in _CROWDS:
+                odds = present / (1 - present) / strangers * np.exp(ratios.clip(-50, 50))
+                belief, log_evidence = _one_to_one(odds)
+                nobody = ratios.shape[1] * np.log(1 - present) + len(z) * np.log(strangers)
+                beliefs.append(belief)
+                weights.append(base + nobody - strangers + log_evidence)
     shares = np.exp(np.array(weights) - max(weights))
     belief = np.tensordot(shares / shares.sum(), beliefs, 1)
     best = belief.max(1)

@@ -53,6 +53,12 @@ class Metric:
         """How far each projected direction tells emitters apart, from near 0 to near 1."""
         return self.spread / (1 + self.spread) + _LEAST_WEIGHT
 
+    @property
+    def covariance(self) -> Floats:
+        """The variation that an exact metric measures in units of."""
+        inverse = np.linalg.inv(self.projection)
+        return inverse.T @ inverse
+
     def project(self, x: Floats) -> Floats:
         """Fingerprints in this metric's units. It may leave their last features unread."""
         return x[:, : len(self.projection)] @ self.projection

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from emitprint.arrays import Ints
+from emitprint.arrays import Floats, Ints
 from emitprint.bursts import BurstSet
 from emitprint.errors import InputError
 from emitprint.gallery import Gallery
@@ -67,6 +67,7 @@ def gallery_of(
     level_count: int,
     false_reject: float,
     without: Collection[str] = (),
+    known_change: Floats | float = 0.0,
 ) -> Gallery:
     """A calibrated gallery of the groups that have names. `embedder` extends the survey's own."""
     groups, rehearsal = adoption
@@ -78,6 +79,7 @@ def gallery_of(
     clean = Examples.plain(x, labels)._replace(modes=split_modes(labels, survey.kinds[member]))
     levels = noise_levels(embedder, bursts, clean, level_count, survey.seed)
     nuisances = survey.nuisances(groups, levels, without)
+    nuisances = replace(nuisances, tolerated=nuisances.tolerated + known_change)
     width = survey.x.shape[1]
     sway = survey.probe.content(groups) + survey.probe.channels["mild"]
     screen = Screen.fit([level.x[:, :width] for level in levels], survey.probe.faults(), sway)

@@ -8,11 +8,11 @@ import numpy as np
 
 from emitprint.arrays import Floats, Ints
 from emitprint.bursts import BurstSet
-from emitprint.gallery.clustering import cluster, link
+from emitprint.gallery.clustering import cluster, link, tells_apart
 from emitprint.gallery.examples import Examples
 from emitprint.gallery.gallery import NOISY
 from emitprint.gallery.nuisances import Condition, Nuisances
-from emitprint.gallery.scatter import group_means, loaded, second_moment, widened, within
+from emitprint.gallery.scatter import group_means, loaded, second_moment, whitening, widened, within
 from emitprint.model.embedder import Embedder
 from emitprint.model.levels import embed_set
 from emitprint.model.statistical import StatisticsEmbedder
@@ -46,9 +46,18 @@ class _Picture(NamedTuple):
 class Survey:
     """Bursts, their fingerprints `x`, and experiments on them."""
 
-    def __init__(self, embedder: Embedder, bursts: BurstSet, x: Floats, seed: int) -> None:
+    def __init__(
+        self,
+        embedder: Embedder,
+        bursts: BurstSet,
+        x: Floats,
+        seed: int,
+        prior: Floats | None = None,
+    ) -> None:
         self.embedder, self.bursts, self.x, self.seed = embedder, bursts, x.astype(float), seed
         self.probe = Probe(embedder, bursts, seed)
+        self.prior = self.probe.crop + self.probe.timing if prior is None else prior
+        """How one emitter's bursts vary, before any two of these are known to share an emitter."""
 
     @classmethod
     def of(cls, bursts: BurstSet, seed: int) -> "Survey":
@@ -57,11 +66,6 @@ class Survey:
         x = embed_set(StatisticsEmbedder(lags), bursts).features
         angles = Angles.learn(x, complex_columns(lags))
         return cls(StatisticsEmbedder(lags, angles), bursts, np.hstack([x, angles(x)]), seed)
-
-    @cached_property
-    def prior(self) -> Floats:
-        """How one emitter's bursts vary, before any two are known to share an emitter."""
-        return self.probe.crop + self.probe.timing
 
     @cached_property
     def kinds(self) -> Ints:
@@ -77,7 +81,11 @@ class Survey:
         # Whatever a message or the timing can touch is blurred, except the carrier reading.
         but_carrier = np.eye(len(content)) - np.outer(near.slope, near.weights)
         blur = but_carrier @ (self.probe.timing + _BLUR * loaded(content, 1)) @ but_carrier.T
-        return link(self.x, groups, int(named), scatter + content + blur)
+        z = self.x @ whitening(scatter + content + blur)
+        index = np.arange(groups.max() + 1)
+        if not tells_apart(group_means(z, groups, len(index))[0][:named]):
+            return groups
+        return link(z, groups, np.where(index < named, index, -1))
 
     def nuisances(
         self, groups: Ints, levels: Sequence[Examples], without: Collection[str] = ()

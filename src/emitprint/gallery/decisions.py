@@ -72,10 +72,16 @@ class Tally:
             self._reasons[reason] = self._reasons.get(reason, 0) + 1
 
     def ranking(self) -> list[int]:
-        """The emitters by their votes, led by the best one that some burst was closest to."""
+        """The emitters by their votes, led by one that some burst was closest to.
+
+        Where two accepted senders are within half a burst's vote, the first to be heard leads.
+        """
         order = np.argsort(-self.votes, kind="stable").tolist()
-        named = set(self._closest)
+        closest, named = np.array(self._closest), set(self._closest)
         first = next(emitter for emitter in order if emitter in named)
+        level = self.votes[closest] > self.votes[first] - _LOUDEST_VOTE / 2
+        rivals = closest[level & (np.array(self._scores) >= 0)].tolist()
+        first = rivals[0] if first in rivals else first
         return [first, *(emitter for emitter in order if emitter != first)]
 
     def scores_of(self, emitter: int) -> Floats:

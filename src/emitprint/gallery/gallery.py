@@ -99,7 +99,8 @@ class Gallery:
                 row, apart[new] = rows[fit.argmax()], False
                 counts[row] += sizes[new]
                 means[:, row] += (added[:, new] - means[:, row]) * (sizes[new] / counts[row])
-        extended = replace(self, means=means, counts=counts)
+        screen = self.screen and self.screen.allowing_for(added)
+        extended = replace(self, means=means, counts=counts, screen=screen)
         return extended.with_means(names, np.flatnonzero(apart), added[:, apart], sizes[apart])
 
     def with_means(

@@ -1,7 +1,8 @@
 """How noisy a burst is, and what is wrong with one that matches no emitter."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,8 +19,8 @@ _CLEAN_ODDS = 4.0
 class Screen:
     """A linear discriminant between noise levels and faults, whoever the sender is."""
 
-    weights: Floats
-    offsets: Floats
+    means: Floats
+    scatter: Floats
     faults: tuple[str, ...]
     """The names of the last classes. The first are the noise levels."""
 
@@ -31,11 +32,23 @@ class Screen:
         classes = [*levels, *faults.values()]
         means = np.stack([x.mean(0, dtype=float) for x in classes])
         scatter = np.mean([second_moment(x - m) for x, m in zip(classes, means, strict=True)], 0)
-        centred = means - means[0]
-        weights = np.linalg.solve(loaded(scatter + nuisance, 0.02), centred.T)
-        offsets = -np.vecdot(means[0] + centred / 2, weights.T)
+        return cls(means, loaded(scatter + nuisance, 0.02), tuple(faults))
+
+    def allowing_for(self, emitters: Floats) -> "Screen":
+        """No longer swayed by how new emitters differ, given as (levels, emitters, features)."""
+        width = len(self.scatter)
+        offsets = (emitters[:, :, :width] - self.means[: len(emitters), None]).reshape(-1, width)
+        return replace(self, scatter=self.scatter + second_moment(offsets))
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.linalg.solve(self.scatter, (self.means - self.means[0]).T)
+
+    @cached_property
+    def offsets(self) -> Floats:
+        offsets = -np.vecdot((self.means + self.means[0]) / 2, self.weights.T)
         offsets[0] += _CLEAN_ODDS
-        return cls(weights, offsets, tuple(faults))
+        return offsets
 
     def levels(self, x: Floats) -> Ints:
         """The likeliest noise level of each burst."""

@@ -84,8 +84,8 @@ def _groups(survey: Survey, readings: Floats, closest: Ints) -> Ints:
     """Fine groups, parted by the old model's verdicts and joined where its readings agree."""
     rng, unlabeled = np.random.default_rng(survey.seed), np.full(len(closest), -1)
     fine = cluster(survey.x, unlabeled, survey.prior, _SLACK * survey.prior, rng)
-    cells, groups = np.unique(np.stack([closest, fine]), axis=1, return_inverse=True)
-    groups = refine(survey.x, link(readings, groups, cells[0]), survey.prior)
+    cells, parted = np.unique(np.stack([closest, fine]), axis=1, return_inverse=True)
+    groups = refine(survey.x, link(readings, parted, cells[0]), survey.prior)
     claims = [np.bincount(closest[members]).argmax() for members in members_of(groups)]
     groups = link(readings, groups, np.array(claims))
     # A stranger that hides beside a neighbour widens their group, where emitters differ most.

@@ -124,12 +124,12 @@ class Survey:
         stable = means.var(0) > _STABLE * np.diag(scatter + moved[-1])
         basis = np.column_stack([near.weights, far.weights, np.eye(len(stable))[:, stable]])
         between = second_moment((means - means.mean(0)) @ basis)
-        plain = np.arange(len(between)) >= 2
+        others = np.arange(len(between)) != 1  # all readings but the far meter's
 
         def condition(level: int, change: Floats, drift: float, blur: float = 0.0) -> Condition:
             change = basis.T @ change @ basis
             change += drift**2 * loaded(between, _OWN_DRIFT)
-            change += np.diag(blur * plain * np.diag(between))
+            change += np.diag(blur * others * np.diag(between))
             return Condition(level, basis, change)
 
         return [

@@ -22,7 +22,7 @@ from emitprint.training.plain_gallery import file_numbers
 from emitprint.training.recipe.pool import Adoption, adopt
 from emitprint.training.recipe.survey import Survey
 
-PARTS = ("pool", "carrier", "content", "noise", "waveform")
+PARTS = ("pool", "conditions", "flaws", "site", "content", "noise", "waveform")
 """What an ablation can leave out."""
 
 _POOL_BURSTS, _POOL_SAMPLES = 20_000, 400_000_000

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ _CHANNELS_DB = {"mild": (12.0, 25.0), "strong": (2.0, 10.0)}
 """How far the echoes lie below the direct path."""
 _ECHO_TAPS, _ECHO_SPREAD_SAMPLES = 16, 4.0
 _CURVATURE = 0.1
+_BACKOFFS_DB, _EDGE_SAMPLES, _SHARP_SAMPLES = (2.0, 6.0), (2.0, 8.0), 0.01
 UNSEEN = 0.02
 """A sample of perturbations misses some directions, so each variance gets this share on top."""
 
@@ -81,7 +82,7 @@ class Probe:
             return impairments.multipath(x, taps)
 
         return {
-            name: self._covariance(lambda x, below_db=below_db: echo(x, below_db))  # type: ignore[misc]
+            name: self._covariance(partial(echo, below_db=below_db))
             for name, below_db in _CHANNELS_DB.items()
         }
 
@@ -102,7 +103,7 @@ class Probe:
         """For random offsets of this size: the slope of each feature, and the unexplained rest."""
         if cycles not in self._shifts:
             count = len(self._x) // 2
-            offsets = torch.randn(count, generator=self._generator) * cycles
+            offsets = (torch.rand(count, generator=self._generator) - 0.5) * (12**0.5 * cycles)
             shifted = [
                 impairments.shift_frequency(self._stack(batch), offsets[batch])
                 for batch in self._batches(count)
@@ -112,6 +113,23 @@ class Probe:
             rest = loaded(second_moment(change - np.outer(steps, slope)), _CURVATURE)
             self._shifts[cycles] = slope, rest
         return self._shifts[cycles]
+
+    @cached_property
+    def flaws(self) -> Floats:
+        """A column for what each does: compression, AM/PM, and slower rises and falls."""
+
+        def edges(x: Tensor, rise: float, fall: float) -> Tensor:
+            return torch.polar(impairments.pulse_edges(x.abs(), rise, fall), x.angle())
+
+        changes = [
+            *(partial(impairments.amplify, backoff_db=backoff) for backoff in _BACKOFFS_DB),
+            partial(impairments.amplify, backoff_db=20.0, am_pm_rad=10.0),
+            *(partial(edges, rise=time, fall=_SHARP_SAMPLES) for time in _EDGE_SAMPLES),
+            *(partial(edges, rise=_SHARP_SAMPLES, fall=time) for time in _EDGE_SAMPLES),
+        ]
+        count = len(self._x) // 8
+        after = [self._changed(change, count).mean(0) for change in changes]
+        return np.column_stack(after) - self._x[:count].mean(0)[:, None]
 
     def faults(self) -> dict[str, Floats]:
         """Fingerprints of what cannot be judged, by the reason to give."""
@@ -140,7 +158,7 @@ class Probe:
             start = (x.shape[1] - length) * position // (_CROPS - 1)
             return x[:, start : start + length]
 
-        crops = np.stack([self._changed(lambda x, p=p: half(x, p), count) for p in range(_CROPS)])  # type: ignore[misc]
+        crops = np.stack([self._changed(partial(half, position=p), count) for p in range(_CROPS)])
         return crops - crops.mean(0)
 
     def _covariance(self, change: Callable[[Tensor], Tensor]) -> Floats:

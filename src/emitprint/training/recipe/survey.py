@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,37 +9,21 @@ from emitprint.arrays import Floats, Ints
 from emitprint.bursts import BurstSet
 from emitprint.gallery.clustering import cluster, link, tells_apart
 from emitprint.gallery.examples import Examples
-from emitprint.gallery.gallery import NOISY
-from emitprint.gallery.nuisances import Condition, Nuisances
+from emitprint.gallery.nuisances import Nuisances
 from emitprint.gallery.scatter import group_means, loaded, second_moment, whitening, widened, within
 from emitprint.model.embedder import Embedder
 from emitprint.model.levels import embed_set
 from emitprint.model.statistical import StatisticsEmbedder
 from emitprint.statistics.angles import Angles
 from emitprint.statistics.features import complex_columns, lags_for
-from emitprint.training.recipe.carrier import Meter, learn_meter, nearest_scale
+from emitprint.training.recipe.conditions import DRIFT, Picture, conditions
+from emitprint.training.recipe.meters import drift_of, learn_meter, meter_at
 from emitprint.training.recipe.probe import UNSEEN, Probe
 
 _SLACK = 0.3
 """The share of a crop's and a delay's effect that must not part two groups."""
 _BLUR = 10.0
-_STABLE = 2.5
-"""A statistic is read in any set-up if emitters differ in it by this much more than set-ups do."""
 _CONTENT_TOLERATED = 0.3
-_STILL, _DRIFT, _FAR_DRIFT = 0.03, 0.08, 0.25
-"""How far a radio moves within a session, by another day, and in another season, as shares of
-how far radios differ."""
-_OWN_DRIFT = 0.04
-
-
-class _Picture(NamedTuple):
-    means: Floats
-    scatter: Floats
-    content: Floats
-    near: Meter
-    """The carrier meter for the channel that training saw."""
-    far: Meter
-    """The one for any channel."""
 
 
 class Survey:
@@ -100,7 +83,7 @@ class Survey:
             repeats.append(widened(self.prior, len(added)) + added)
         strangers = means[levels[0].labels.max() + 1 :] - means.mean(0)
         carrier = near.slope * far.spread
-        slope, rest = self._drift(_DRIFT * far.spread)
+        slope, rest = drift_of(self.probe, DRIFT * far.spread)
         return Nuisances(
             repeats,
             tolerated=self.probe.receiver
@@ -108,7 +91,9 @@ class Survey:
             + np.outer(slope, slope)
             + rest,
             emitters=second_moment(strangers) + np.outer(carrier, carrier),
-            conditions=() if "carrier" in without else self._conditions(picture, len(levels)),
+            conditions=()
+            if "conditions" in without
+            else conditions(self.probe, picture, len(levels), without),
             carrier=carrier,
         )
 
@@ -116,41 +101,12 @@ class Survey:
         rng = np.random.default_rng(self.seed)
         return cluster(self.x, labels, self.prior, _SLACK * self.prior, rng)
 
-    def _conditions(self, picture: _Picture, levels: int) -> list[Condition]:
-        means, scatter, content, near, far = picture
-        anywhere = content + self.probe.receiver
-        drifted = anywhere + self._drift(_DRIFT * far.spread)[1]
-        moved = [drifted + channel for channel in self.probe.channels.values()]
-        stable = means.var(0) > _STABLE * np.diag(scatter + moved[-1])
-        basis = np.column_stack([near.weights, far.weights, np.eye(len(stable))[:, stable]])
-        between = second_moment((means - means.mean(0)) @ basis)
-        others = np.arange(len(between)) != 1  # all readings but the far meter's
-
-        def condition(level: int, change: Floats, drift: float, blur: float = 0.0) -> Condition:
-            change = basis.T @ change @ basis
-            change += drift**2 * loaded(between, _OWN_DRIFT)
-            change += np.diag(blur * others * np.diag(between))
-            return Condition(level, basis, change)
-
-        return [
-            *(condition(level, anywhere, _STILL) for level in [0, *range(NOISY, levels)]),
-            condition(0, drifted, _DRIFT),
-            *(condition(0, change, _DRIFT) for change in moved),
-            condition(0, moved[0], _FAR_DRIFT, blur=_BLUR),
-        ]
-
-    def _picture(self, groups: Ints, messages: bool = True) -> _Picture:
+    def _picture(self, groups: Ints, messages: bool = True) -> Picture:
         x, own = self.x[groups >= 0], groups[groups >= 0]
         means, _ = group_means(x, own, int(own.max()) + 1)
         scatter = within(x, own, self.prior)
         content = loaded(self.probe.content(groups), UNSEEN) * messages
         errors = scatter + content + self.probe.receiver
         far = learn_meter(self.probe, means, errors + self.probe.channels["mild"])
-        near = learn_meter(self.probe, means, errors, far.scale)
-        return _Picture(means, scatter, content, near, far)
-
-    def _drift(self, cycles: float) -> tuple[Floats, Floats]:
-        """What a carrier drift of this size does: its straight part, and the rest's covariance."""
-        scale = nearest_scale(2 * cycles)
-        slope, rest = self.probe.carrier_shift(scale)
-        return slope * cycles, rest * (cycles / scale) ** 2
+        near = meter_at(self.probe, means, errors, far.scale)
+        return Picture(means, scatter, content, near, far)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from emitprint.arrays import Floats, Ints
-from emitprint.gallery.calibration import Calibration, lowest_accepted
-from emitprint.gallery.examples import Examples, deal_folds, single_emitter_files
+from emitprint.gallery.calibration import Calibration, lowest_accepted, reach_for
+from emitprint.gallery.examples import Examples, deal_folds, members_of, single_emitter_files
 from emitprint.gallery.gallery import Gallery
 from emitprint.gallery.metric import Metric
 from emitprint.gallery.nuisances import Condition, Nuisances
@@ -34,6 +34,7 @@ def build(
         owners,
         np.stack(means),
         counts[0],
+        np.zeros(len(owners)),
         tuple(replace(m, limit=_UNMEASURED_LIMIT * float(m.weights.sum())) for m in metrics),
         Calibration(false_reject),
         tuple(_robust_metric(c, means[0], scatters[c.level]) for c in nuisances.conditions),
@@ -57,6 +58,9 @@ def cross_validated(
             nearest = metric.distances(z, centres, counts).argmin(1)
             scores[folds == fold] = metric.scores(z, centres, counts)[np.arange(len(z)), nearest]
         held_out.append(scores + np.log(gallery.exact[level].limit))
+    reach = _reaches(held_out[0], levels[0].modes)
+    gallery = replace(gallery, reach=reach)
+    held_out = [scores + reach[e.modes] for scores, e in zip(held_out, levels, strict=True)]
     own = single_emitter_files(levels[0].labels, files)
     return calibrated(gallery, held_out, [e.sources for e in levels], np.where(own, files, -1))
 
@@ -79,9 +83,19 @@ def calibrated(
         zero = lowest_accepted(own[scored], count, rate)
         metrics[level] = replace(metrics[level], limit=metrics[level].limit * float(np.exp(-zero)))
         if not level:
-            scored &= files >= 0
             calibration = Calibration.of(rate, count, own[scored] - zero, files[scored])
     return replace(gallery, exact=tuple(metrics), calibration=calibration)
+
+
+def _reaches(scores: Floats, modes: Ints) -> Floats:
+    """So that the false rejections do not all fall on an emitter that is weak, or seldom heard."""
+    scored = ~np.isnan(scores)
+    reach = np.zeros(modes.max() + 1)
+    if scored.any():
+        scores, modes = scores[scored], modes[scored]
+        typical = float(np.median(scores))
+        reach[np.unique(modes)] = [reach_for(scores[own], typical) for own in members_of(modes)]
+    return reach
 
 
 def _fit(

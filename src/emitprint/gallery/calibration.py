@@ -10,6 +10,8 @@ from emitprint.gallery.examples import members_of
 
 _MARGIN = math.log(3)
 """Without enough bursts, the line lies at three times the distance of the worst one."""
+_MOST_REACH = 2.5
+"""Bursts that vary still more are probably not all one emitter's."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Calibration:
     false_reject: float
     bursts: int = 0
     """How many held-out bursts placed the zero."""
+    typical: float = 0.0
+    """Their median score."""
     files: int = 0
     file_threshold: float = -_MARGIN
     file_bursts: float = 1.0
@@ -26,16 +30,25 @@ class Calibration:
 
     @classmethod
     def of(cls, false_reject: float, bursts: int, scores: Floats, files: Ints) -> "Calibration":
-        """From the held-out scores of bursts whose file holds one emitter."""
+        """From held-out scores, and each one's file: -1 where that holds several emitters."""
+        typical, scores, files = float(np.median(scores)), scores[files >= 0], files[files >= 0]
         if not len(scores):
-            return cls(false_reject, bursts)
+            return cls(false_reject, bursts, typical)
         by_file = [scores[members] for members in members_of(files)]
         medians = np.array([np.median(own) for own in by_file])
         line = lowest_accepted(medians, len(medians), false_reject)
         if len(medians) < needed(false_reject):
             line = min(line, 0.0)
-        typical = float(np.median([len(own) for own in by_file]))
-        return cls(false_reject, bursts, len(medians), line, typical)
+        usual = float(np.median([len(own) for own in by_file]))
+        return cls(false_reject, bursts, typical, len(medians), line, usual)
+
+    def reach_to_enroll(self, scores: Floats) -> float:
+        """What a new emitter's scores need added for the rate to hold, given its held-out ones."""
+        reach = reach_for(scores, self.typical)
+        if len(scores) < needed(self.false_reject):
+            return reach
+        line = lowest_accepted(scores, len(scores), self.false_reject)
+        return min(max(reach, -line), _MOST_REACH)
 
     def shortfall(self, per: str) -> str | None:
         """What to tell the user where the rate is not vouched for, per "burst" or "file"."""
@@ -53,6 +66,12 @@ class Calibration:
         """A file with far fewer bursts than usual varies more, as single bursts do."""
         few = bursts < self.file_bursts / 2
         return min(self.file_threshold, 0.0) if few else self.file_threshold
+
+
+def reach_for(scores: Floats, typical: float) -> float:
+    """What lifts one emitter's held-out scores to the typical one, as far as they are many."""
+    trust = len(scores) / (len(scores) + 2)
+    return float(np.clip(trust * (typical - np.median(scores)), 0, _MOST_REACH))
 
 
 def needed(false_reject: float) -> int:

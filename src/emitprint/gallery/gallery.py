@@ -18,6 +18,8 @@ EXACT_EVIDENCE = 12.0
 """The most that an exact match counts, in nats: a message or a channel can be borrowed."""
 NOISY = 2
 """The first noise level at which noise outweighs any change of set-up."""
+CATCH_ALLS = 2
+"""The last robust metrics find the closest emitter, but are too lenient to vouch for one."""
 FADE = 1.0
 """The exact match stops counting as the best score falls from zero to minus this."""
 
@@ -45,13 +47,13 @@ class Gallery:
     means: Floats
     """(noise levels, means, features)."""
     counts: Floats
+    reach: Floats
+    """Added to each mean's scores, where its emitter varies more than the others do."""
     exact: tuple[Metric, ...]
     """For each noise level: everything that held steady in training, channel and message too."""
     calibration: Calibration
     robust: tuple[Metric, ...] = ()
-    """For each way that a set-up may change: the few readings that survive it.
-
-    The last is a catch-all: it finds the closest emitter, but is too lenient to vouch for one."""
+    """For each way that a set-up may change: the few readings that survive it."""
     screen: Screen | None = None
     carrier: Floats | None = None
     """How a fingerprint moves when the carrier does, by as much as emitters differ."""
@@ -68,7 +70,7 @@ class Gallery:
             distances = metric.distances(z, centres, self.counts)
             nearest = distances.argmin(1)
             evidence[here] = (distances.min(1, keepdims=True) - distances) / 2
-            scores[here] = metric.scores(z, centres, self.counts)
+            scores[here] = metric.scores(z, centres, self.counts) + self.reach
             rest = np.square(z - centres[nearest]) @ (metric.weights < 0.5)
             excess[here] = rest / (metric.jitter * (1 + 1 / self.counts[nearest]))
         if self.robust:
@@ -88,23 +90,32 @@ class Gallery:
         added = np.stack([group_means(each.x, each.labels, len(names))[0] for each in levels])
         sizes = np.bincount(levels[0].labels)
         means, counts, apart = self.means.copy(), self.counts.copy(), np.ones(len(names), bool)
-        metric = self.exact[0]
+        metric, reach = self.exact[0], np.zeros(len(names))
         for new, members in enumerate(members_of(levels[0].labels)):
+            z = metric.project(levels[0].x[members])
+            if len(z) > 1:
+                reach[new] = self.calibration.reach_to_enroll(metric.own_scores(z))
             if names[new] not in self.names:
                 continue
             rows = np.flatnonzero(self.owners == self.names.index(names[new]))
-            z = metric.project(levels[0].x[members])
-            fit = np.median(metric.scores(z, self._exact_centres[0][rows], counts[rows]), axis=0)
+            scores = metric.scores(z, self._exact_centres[0][rows], counts[rows])
+            fit = np.median(scores, axis=0) + self.reach[rows]
             if fit.max() > 0:  # else it is another set-up, and gets a mean of its own
                 row, apart[new] = rows[fit.argmax()], False
                 counts[row] += sizes[new]
                 means[:, row] += (added[:, new] - means[:, row]) * (sizes[new] / counts[row])
         screen = self.screen and self.screen.allowing_for(added)
-        extended = replace(self, means=means, counts=counts, screen=screen)
-        return extended.with_means(names, np.flatnonzero(apart), added[:, apart], sizes[apart])
+        return replace(self, means=means, counts=counts, screen=screen).with_means(
+            names, np.flatnonzero(apart), added[:, apart], sizes[apart], reach[apart]
+        )
 
     def with_means(
-        self, names: Sequence[str], owners: Ints, means: Floats, counts: Floats | Ints
+        self,
+        names: Sequence[str],
+        owners: Ints,
+        means: Floats,
+        counts: Floats | Ints,
+        reach: Floats,
     ) -> "Gallery":
         """With more means, whose `owners` index `names`. Names that it lacks are added."""
         every = tuple(dict.fromkeys([*self.names, *names]))
@@ -116,6 +127,7 @@ class Gallery:
             owners=owners[order],
             means=np.concatenate([self.means, means], axis=1)[:, order],
             counts=np.concatenate([self.counts, counts], dtype=float)[order],
+            reach=np.concatenate([self.reach, reach])[order],
         )
 
     def without(self, names: Collection[str]) -> "Gallery":
@@ -128,6 +140,7 @@ class Gallery:
             owners=(stays.cumsum() - 1)[self.owners[rows]],
             means=self.means[:, rows],
             counts=self.counts[rows],
+            reach=self.reach[rows],
         )
 
     def _robust_evidence(self, x: Floats, levels: Ints) -> Floats:

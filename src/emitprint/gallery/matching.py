@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from emitprint.arrays import Floats, Ints
-from emitprint.gallery.gallery import Gallery
+from emitprint.gallery.gallery import CATCH_ALLS, Gallery
 from emitprint.gallery.scatter import squared_distances
 
 _PRESENT = (0.5, 0.95)
@@ -43,7 +43,7 @@ def match(gallery: Gallery, means: Floats) -> Ints:
 def _set_ups(gallery: Gallery, means: Floats) -> Iterator[tuple[float, Floats]]:
     """For each condition and receiver: its log prior, and each pair's log odds on a stranger."""
     steps = np.linspace(-3, 3, 25) if gallery.carrier is not None else np.zeros(1)
-    for metric in gallery.robust[:-1] or gallery.exact[:1]:
+    for metric in gallery.robust[:-CATCH_ALLS] or gallery.exact[:1]:
         if metric.level:
             continue
         centres = metric.project(gallery.means[0])

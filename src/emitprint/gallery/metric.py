@@ -72,3 +72,9 @@ class Metric:
         root = np.sqrt(self.weights)
         distances = squared_distances(z * root, centres * root)
         return -np.log(distances * (1 / (self.limit * (1 + 1 / counts))) + 1e-6)
+
+    def own_scores(self, z: Floats) -> Floats:
+        """Each of one emitter's fingerprints against the mean of the others."""
+        others = len(z) - 1
+        away = (z - z.mean(0)) * (len(z) / others)
+        return self.scores(away, np.zeros_like(z[:1]), np.array([others]))[:, 0]

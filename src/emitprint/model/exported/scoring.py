@@ -52,7 +52,9 @@ def _exact(gallery: Gallery, metric: Metric, x: Value) -> tuple[Value, Value]:
     nearness = _squared_distances(z * root, centres * root) / (
         metric.limit * (1 + 1 / gallery.counts)
     )
-    return (distances.min() - distances) / 2.0, (nearness + 1e-6).apply("Log") * -1.0
+    return (distances.min() - distances) / 2.0, (nearness + 1e-6).apply(
+        "Log"
+    ) * -1.0 + gallery.reach
 
 
 def _robust(gallery: Gallery, x: Value, levels: Value) -> Value:

@@ -9,7 +9,7 @@ from emitprint.arrays import Flags, Floats
 from emitprint.gallery.gallery import NOISY
 from emitprint.gallery.nuisances import Condition
 from emitprint.gallery.scatter import loaded, second_moment, whitening
-from emitprint.training.recipe.meters import Meter, drift_of, flaw_meters
+from emitprint.training.recipe.meters import Meter, drift_of, flaw_meters, meter_at
 from emitprint.training.recipe.probe import Probe
 
 STILL, DRIFT, FAR_DRIFT = 0.03, 0.08, 0.25
@@ -18,6 +18,8 @@ how far radios differ."""
 
 _OWN_DRIFT = 0.04
 _BLUR = 10.0
+_WIDER = 3.0
+"""A second carrier meter spans this much more, for a radio that the others read wrapped round."""
 _SITE_READINGS, _SITE_CONTRAST = 12, 10.0
 """How many to keep at most, and by how much more than each errs the emitters must differ in it."""
 _SITE_ERROR, _FLAW_ERROR = 4.0, 1.0
@@ -52,6 +54,7 @@ def conditions(
     readings = {
         "near": near.weights[:, None],
         "far": far.weights[:, None],
+        "wide": meter_at(probe, means, scatter + strong, _WIDER * far.scale).weights[:, None],
         "flaws": flaw_meters(probe, scatter + mild, far),
         "site": _site_readings(means, scatter + loaded(anywhere, 1), far),
     }
@@ -59,7 +62,7 @@ def conditions(
     basis = np.hstack(list(readings.values()))
     kinds = np.repeat(list(readings), [weights.shape[1] for weights in readings.values()])
     between = second_moment(means @ basis)
-    site, flaws = kinds == "site", kinds == "flaws"
+    site, flaws, wide = (kinds == kind for kind in ("site", "flaws", "wide"))
     error = _SITE_ERROR * site + _FLAW_ERROR * flaws
 
     def condition(change: Floats, drift: float, spoilt: Flags, level: int = 0) -> Condition:
@@ -67,10 +70,11 @@ def conditions(
         return Condition(level, basis, change + np.diag(error + _BLUR * spoilt * np.diag(between)))
 
     return [
-        *(condition(anywhere, STILL, site, level) for level in [0, *range(NOISY, levels)]),
-        condition(anywhere, STILL, np.zeros_like(site)),
-        *(condition(change, DRIFT, site) for change in (drifted, mild, strong)),
-        condition(mild, FAR_DRIFT, kinds != "far"),
+        *(condition(anywhere, STILL, wide | site, level) for level in [0, *range(NOISY, levels)]),
+        condition(anywhere, STILL, wide),
+        *(condition(change, DRIFT, wide | site) for change in (drifted, mild, strong)),
+        condition(mild, FAR_DRIFT, ~wide & (kinds != "far")),
+        condition(strong, FAR_DRIFT, ~wide),
     ]
 
 

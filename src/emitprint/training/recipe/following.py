@@ -49,7 +49,8 @@ def follow(model: Model, bursts: BurstSet, seed: int) -> Adaptation:
     if isinstance(core, StatisticsEmbedder):
         core = replace(core, waveform=None)
     survey = Survey(core, bursts, embed_set(core, bursts).features, seed, old.exact[0].covariance)
-    readings = (old.robust or old.exact)[0].project(survey.x)
+    metric = (old.robust or old.exact)[0]
+    readings = metric.project(survey.x) * metric.weights
     closest = numbered((verdict.closest for verdict in model.judge(bursts)), old.names)[1]
     groups = _groups(survey, readings, closest)
     owners = _owners(old, survey.x, groups)
@@ -70,7 +71,7 @@ def follow(model: Model, bursts: BurstSet, seed: int) -> Adaptation:
         known_change=survey.prior,
     )
     gallery = replace(
-        old.with_means(new.names, new.owners, new.means, new.counts),
+        old.with_means(new.names, new.owners, new.means, new.counts, new.reach),
         exact=new.exact,
         calibration=new.calibration,
         screen=new.screen,

@@ -42,15 +42,16 @@ def learn_meter(probe: Probe, means: Floats, errors: Floats) -> Meter:
     scale = float(_SCALES[-1])
     while scale not in tried:
         tried[scale] = coarse = meter_at(probe, means, errors, scale)
-        scale = _nearest_scale(_INJECTED * max(np.std(means @ coarse.weights), coarse.error))
+        scale = _nearest_scale(_INJECTED * max(float(np.std(means @ coarse.weights)), coarse.error))
     # A far better feature may wrap only where the injected offsets add to the emitters' own.
-    fine = meter_at(probe, means, errors, _nearest_scale(coarse.scale / 2))
+    fine = meter_at(probe, means, errors, coarse.scale / 2)
     agree = np.std(means @ (fine.weights - coarse.weights)) < 2 * coarse.error
     return fine if agree and fine.error < coarse.error / 2 else coarse
 
 
 def meter_at(probe: Probe, means: Floats, errors: Floats, scale: float) -> Meter:
     """The unbiased meter of least variance under `errors`, for offsets of this size."""
+    scale = _nearest_scale(scale)
     slope, rest = probe.carrier_shift(scale)
     weights = np.linalg.solve(loaded(errors + _CURVATURE * rest), slope)
     weights /= weights @ slope

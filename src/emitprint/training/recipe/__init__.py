@@ -1,5 +1,6 @@
 """The default method. docs/default-method.md explains each part."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,9 @@ PARTS = ("pool", "conditions", "flaws", "site", "content", "noise", "waveform")
 
 _POOL_BURSTS, _POOL_SAMPLES = 20_000, 400_000_000
 _WAVEFORM_BURSTS = 600
+_CLEAR = 0.95
+
+_log = logging.getLogger(__name__)
 
 
 def learn(labeled: BurstSet, pool: BurstSet, options: TrainOptions) -> tuple[Embedder, Gallery]:
@@ -39,10 +43,17 @@ def learn(labeled: BurstSet, pool: BurstSet, options: TrainOptions) -> tuple[Emb
     adoption = adopt(survey, labels, files)
     embedder = survey.embedder
     if isinstance(embedder, StatisticsEmbedder) and not {"noise", "waveform"} & set(without):
-        members = np.flatnonzero((adoption.groups >= 0) & (adoption.groups < len(names)))
-        chosen = np.random.default_rng(seed).permutation(members)[:_WAVEFORM_BURSTS]
-        samples = [bursts[i].samples[: Waveform.LONGEST].copy() for i in chosen]
-        embedder = replace(embedder, waveform=Waveform.learn(samples, adoption.groups[chosen]))
+        waveform = _waveform(
+            bursts, np.where(adoption.groups < len(names), adoption.groups, -1), seed
+        )
+        embedder = replace(embedder, waveform=waveform)
+        # The waveform reads the message too, so it serves at every level only where it must.
+        if waveform and max(waveform.share, adoption.accuracy) < _CLEAR:
+            coherent = Survey(embedder, bursts, embed_set(embedder, bursts).features, seed)
+            if (second := adopt(coherent, labels, files)).accuracy > adoption.accuracy:
+                survey, adoption = coherent, second
+    if (adoption.groups < 0).any():
+        _log.info("The unlabeled bursts made held-out shots harder to name, so they are not used.")
     levels = 1 if "noise" in without else 1 + len(NOISE_LEVELS_DB)
     return embedder, gallery_of(
         names, embedder, survey, adoption, files, levels, options.false_reject, without
@@ -70,7 +81,7 @@ def gallery_of(
     known_change: Floats | float = 0.0,
 ) -> Gallery:
     """A calibrated gallery of the groups that have names. `embedder` extends the survey's own."""
-    groups, rehearsal = adoption
+    groups, _, rehearsal = adoption
     member = (groups >= 0) & (groups < len(names))
     bursts, x = survey.bursts.select(member), survey.x[member]
     if embedder is not survey.embedder and getattr(embedder, "waveform", None):
@@ -89,6 +100,15 @@ def gallery_of(
         return gallery
     scores = rehearsal.compare(survey.x, nuisances).scores.max(1) + np.log(gallery.exact[0].limit)
     return calibrated(gallery, [scores], [np.arange(len(scores))], np.full(len(scores), -1))
+
+
+def _waveform(bursts: BurstSet, labels: Ints, seed: int) -> Waveform | None:
+    """From a sample of the bursts, those with labels first."""
+    order = np.random.default_rng(seed).permutation(len(bursts))
+    chosen = order[np.argsort(labels[order] < 0, kind="stable")][:_WAVEFORM_BURSTS]
+    return Waveform.learn(
+        [bursts[i].samples[: Waveform.LONGEST].copy() for i in chosen], labels[chosen]
+    )
 
 
 def _left_out(settings: Mapping[str, Any]) -> set[str]:

@@ -46,7 +46,7 @@ def follow(model: Model, bursts: BurstSet, seed: int) -> Adaptation:
     if len(bursts) < _LEAST_BURSTS:
         return Adaptation(model, {}, len(bursts))
     core, old = model.embedder, model.gallery
-    if isinstance(core, StatisticsEmbedder):
+    if isinstance(core, StatisticsEmbedder) and len(old.exact[0].projection) < old.means.shape[-1]:
         core = replace(core, waveform=None)
     survey = Survey(core, bursts, embed_set(core, bursts).features, seed, old.exact[0].covariance)
     metric = (old.robust or old.exact)[0]

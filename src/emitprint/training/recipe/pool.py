@@ -1,6 +1,5 @@
 """Self-training: which of the pool's bursts to count as enrolled emitters' own."""
 
-import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,14 +14,14 @@ from emitprint.training.recipe.survey import Survey
 
 _LEAST_COVERAGE = 0.8
 
-_log = logging.getLogger(__name__)
-
 
 class Adoption(NamedTuple):
     """What the pool turned out to hold."""
 
     groups: Ints
     """Each burst's emitter, or a stranger's higher number, or -1 if the pool is not used."""
+    accuracy: float = 1.0
+    """How many held-out shots were named rightly; 1 where none could be held out."""
     rehearsal: "Rehearsal | None" = None
     """Set where the adopted bursts are nearer to their emitters than fresh ones will be."""
 
@@ -52,17 +51,17 @@ class Rehearsal(NamedTuple):
 def adopt(survey: Survey, labels: Ints, files: Ints) -> Adoption:
     """Group the pool around the shots, once a trial on half of them shows that it does no harm."""
     known = labels >= 0
-    if known.all():
-        return Adoption(labels)
     held = np.zeros(len(labels), bool)
     held[known] = deal_folds(labels[known], files[known], 2) == 0
     if not held.any():
-        return Adoption(survey.group(labels))
+        return Adoption(labels if known.all() else survey.group(labels))
     half = np.where(held, -1, labels)
+    alone = Rehearsal(half, labels, held).accuracy(survey)
+    if known.all():
+        return Adoption(labels, alone)
     trial = Rehearsal(survey.group(half), labels, held)
-    if trial.accuracy(survey) < Rehearsal(half, labels, held).accuracy(survey):
-        _log.info("The unlabeled bursts made held-out shots harder to name, so they are not used.")
-        return Adoption(labels)
+    if (accuracy := trial.accuracy(survey)) < alone:
+        return Adoption(labels, alone)
     # An emitter may send more kinds of burst than its shots reach.
     covered = np.mean(trial.groups[held] <= labels.max()) >= _LEAST_COVERAGE
-    return Adoption(survey.group(labels), None if covered else trial)
+    return Adoption(survey.group(labels), accuracy, None if covered else trial)

@@ -63,10 +63,14 @@ def field(scene: Scene, draw: int) -> Figures:
     yield "Training, seconds", (time.perf_counter() - began) / 100
     yield from naming(scene, draw, model)
     yield "Same set-up: accepted", test(model, scene.later).accept_rate
+    yield "New set-up: accepted", test(model, scene.moved).accept_rate
+    yield "New set-up: misnamed", misnamed(model, scene.moved, scene.moved.names)
     spectrum = train(scene, draw, method="spectrum")
     yield from ((f"`spectrum`. {name}", value) for name, value in naming(scene, draw, spectrum))
     for shots in (3, 1):
         yield f"{shots}-shot: right", test(train(scene, draw, shots), scene.later).accuracy
+    weak = Scene(scene.pool.noisy(0, rng), scene.later.noisy(0, rng), scene.moved)
+    yield "Trained and tested at 0 dB: right", test(train(weak, draw), weak.later).accuracy
     yield "Two senders: misnamed", misnamed(model, *scene.later.collided(rng))
     yield "Tone: misnamed", misnamed(model, scene.later.jammed(rng), scene.later.names)
 
@@ -96,7 +100,8 @@ def field(scene: Scene, draw: int) -> Figures:
 
 
 def adapting(title: str, model: Model, seen: Bursts, unseen: Bursts) -> Figures:
-    adapted = emitprint.adapt(model, seen.x).model
+    adapted, recognised, _ = emitprint.adapt(model, seen.x)
+    yield f"{title}: `adapt` changed the model", bool(recognised)
     found = test(adapted, unseen)
     yield f"{title}, after `adapt`: right", found.accuracy
     yield f"{title}, after `adapt`: accepted", found.accept_rate

@@ -14,9 +14,9 @@ _PRESENT = (0.5, 0.95)
 _RECEIVER_SHIFT = 0.08
 """How far a new receiver moves every carrier, as a share of how far emitters differ."""
 _LEAST_BELIEF, _MOST_RIVALRY = 0.75, 0.05
-_LEAST_SURE = 0.66
-"""Where more groups are in doubt, the emitters lie too close for this change, and the few sure
-matches are as likely to be errors of the model."""
+_SURE_OF_ENROLLED, _SURE_OF_POSSIBLE = 0.66, 0.5
+"""The sure matches, as a share of the groups that seem enrolled and of all that could be. With
+fewer, the emitters lie too close for this change, and those few are likely to be coincidences."""
 _PASSES, _SETTLED = 30, 1e-3
 
 
@@ -37,7 +37,8 @@ def match(gallery: Gallery, means: Floats) -> Ints:
             belief += (own - belief) * np.exp(weight - total)
     best = belief.max(1)
     sure = (best >= _LEAST_BELIEF) & (belief.sum(1) - best <= _MOST_RIVALRY)
-    return np.where(sure & (sure.sum() >= _LEAST_SURE * belief.sum()), belief.argmax(1), -1)
+    enough = max(_SURE_OF_ENROLLED * belief.sum(), _SURE_OF_POSSIBLE * min(belief.shape))
+    return np.where(sure & (sure.sum() >= enough), belief.argmax(1), -1)
 
 
 def _set_ups(gallery: Gallery, means: Floats) -> Iterator[tuple[float, Floats]]:

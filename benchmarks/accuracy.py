@@ -118,10 +118,16 @@ def fleet(kind: str, draw: int) -> Figures:
         yield f"Messages swapped, {method}: right", test(model, scene.later).accuracy
 
 
-def ablated(scene: Scene, draw: int, part: str) -> Figures:
-    settings = {"without": part}
-    yield from naming(scene, draw, train(scene, draw, settings=settings))
-    yield "1-shot: right", test(train(scene, draw, 1, settings=settings), scene.later).accuracy
+def ablated(lora: Scene, draw: int, part: str) -> Figures:
+    how = {"settings": {"without": part}}
+    real = naming(lora, draw, train(lora, draw, **how))
+    yield from ((f"Real LoRa. {name}", value) for name, value in real)
+    yield "Real LoRa. 1-shot: right", test(train(lora, draw, 1, **how), lora.later).accuracy
+    psk = scenes.simulated("psk", FLEETS["psk"], draw)
+    yield "Simulated PSK. New set-up: right", test(train(psk, draw, **how), psk.moved).accuracy
+    wifi = scenes.simulated("wifi", FLEETS["wifi"], draw, own_messages=True)
+    swapped = test(train(wifi, draw, **how), wifi.later)
+    yield "Simulated Wi-Fi. Messages swapped: right", swapped.accuracy
 
 
 def print_table(title: str, columns: dict[str, Iterable[Figures]]) -> None:
@@ -151,7 +157,7 @@ def main() -> None:
         parts = {
             part or "nothing": [ablated(lora, d, part) for d in draws] for part in ("", *PARTS)
         }
-        print_table("Real LoRa, without", parts)
+        print_table("Without", parts)
     if "simulated" in tables:
         print_table("Simulated", {kind: [fleet(kind, d) for d in draws] for kind in FLEETS})
 

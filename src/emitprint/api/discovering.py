@@ -77,7 +77,7 @@ def discover(
     if plot is not None:
         from emitprint.evaluation.report.charts import scatter_map
 
-        names = [_name(c) if c else name for c, name in zip(clusters, known, strict=True)]
+        names = [_name(c, clusters) if c else name for c, name in zip(clusters, known, strict=True)]
         scatter_map(points, names, "Bursts by group", unnamed="no group", seed=seed).save(plot)
     return [
         Sighting(burst.file, burst.start, burst.length, int(cluster) or None, bool(chosen), name)
@@ -97,11 +97,11 @@ def _write_manifest(path: PathLike, bursts: BurstSet, clusters: Ints, typical: F
     chosen = np.flatnonzero(typical)
     chosen = chosen[np.argsort(clusters[chosen], kind="stable")]
     rows = (
-        (manifest_name(burst.file, path), burst.start, burst.length, _name(cluster))
+        (manifest_name(burst.file, path), burst.start, burst.length, _name(cluster, clusters))
         for burst, cluster in zip(bursts.select(chosen), clusters[chosen], strict=True)
     )
     write_csv(path, ["file", "start", "length", "emitter"], rows)
 
 
-def _name(cluster: int) -> str:
-    return f"group-{cluster}"
+def _name(cluster: int, clusters: Ints) -> str:
+    return f"group-{cluster:0{len(str(clusters.max()))}}"

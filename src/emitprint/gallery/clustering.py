@@ -17,7 +17,7 @@ from emitprint.gallery.scatter import (
 _GAP = 36.0
 """Groups are one unless their means lie six of their own deviations apart (squared here)."""
 _LEAST_SPREAD = 1 / 3
-_LINK, _EQUALS_LINK = 12.0, 3.0
+_LINK, _EQUALS_LINK = 7.0, 3.0
 _BURSTS_PER_GUESS, _LEAST_GUESSES = 16, 64
 _SMALLEST = 3
 _SETTLED = 0.002

@@ -60,10 +60,11 @@ class Survey:
         groups, named = (
             (self.kinds, 0) if labels is None else (self._cluster(labels), labels.max() + 1)
         )
-        _, scatter, content, near, _ = self._picture(groups)
-        # Whatever a message or the timing can touch is blurred, except the carrier reading.
+        _, scatter, content, near, far = self._picture(groups)
+        # Whatever a message, the timing or a drift can touch is blurred, but for the carrier.
+        touched = scatter + content + self.probe.receiver + self.probe.carrier_shift(far.scale)[1]
         but_carrier = np.eye(len(content)) - np.outer(near.slope, near.weights)
-        blur = but_carrier @ (self.probe.timing + _BLUR * loaded(content, 1)) @ but_carrier.T
+        blur = but_carrier @ (self.probe.timing + _BLUR * loaded(touched, 1)) @ but_carrier.T
         z = self.x @ whitening(scatter + content + blur)
         index = np.arange(groups.max() + 1)
         if not tells_apart(group_means(z, groups, len(index))[0][:named]):

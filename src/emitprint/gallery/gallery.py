@@ -145,16 +145,19 @@ class Gallery:
 
     def _robust_evidence(self, x: Floats, levels: Ints) -> Floats:
         """Under the condition that explains each burst best, with heavy tails."""
-        best = np.full(len(x), np.inf)
+        best, wanted = np.full(len(x), np.inf), np.where(levels < NOISY, 0, levels)
         chosen = np.empty((len(x), len(self.owners)))
         for metric, centres in zip(self.robust, self._robust_centres, strict=True):
-            distances = squared_distances(metric.project(x), centres)
+            rows = np.flatnonzero(wanted == metric.level)
+            if not len(rows):
+                continue
+            distances = squared_distances(metric.project(x[rows]), centres)
             least = distances.min(1, keepdims=True)
             cost = least[:, 0] + metric.log_volume
-            better = (cost < best) & (metric.level == np.where(levels < NOISY, 0, levels))
-            best[better], least = cost[better], least[better]
-            misfit = np.maximum(least / centres.shape[1], 1)
-            chosen[better] = (least - distances[better]) / (2 * misfit)
+            better = cost < best[rows]
+            rows, least = rows[better], least[better]
+            best[rows], misfit = cost[better], np.maximum(least / centres.shape[1], 1)
+            chosen[rows] = (least - distances[better]) / (2 * misfit)
         return chosen
 
     @cached_property

@@ -69,10 +69,12 @@ def conditions(
         change = basis.T @ change @ basis + drift**2 * loaded(between, _OWN_DRIFT)
         return Condition(level, basis, change + np.diag(error + _BLUR * spoilt * np.diag(between)))
 
+    every_level = [0, *range(NOISY, levels)]
     return [
-        *(condition(anywhere, STILL, wide | site, level) for level in [0, *range(NOISY, levels)]),
+        *(condition(anywhere, STILL, wide | site, level) for level in every_level),
+        *(condition(mild, DRIFT, wide | site, level) for level in every_level),
         condition(anywhere, STILL, wide),
-        *(condition(change, DRIFT, wide | site) for change in (drifted, mild, strong)),
+        *(condition(change, DRIFT, wide | site) for change in (drifted, strong)),
         condition(mild, FAR_DRIFT, ~wide & (kinds != "far")),
         condition(strong, FAR_DRIFT, ~wide),
     ]

@@ -23,7 +23,7 @@ from emitprint.training.recipe.survey import Survey
 _LEAST_BURSTS = 8
 _SLACK = 0.03
 _WIDE = 1.8
-"""A group this much wider than the usual one may be two radios."""
+"""A group this much wider than the usual one, and wider than a reading errs, may be two radios."""
 
 
 class Adaptation(NamedTuple):
@@ -93,7 +93,7 @@ def _groups(survey: Survey, readings: Floats, closest: Ints) -> Ints:
     along, halves = readings[:, -1], 2 * groups
     widths = np.array([np.ptp(np.quantile(along[m], [0.25, 0.75])) for m in members_of(groups)])
     for members, width in zip(members_of(groups), widths, strict=True):
-        if width > _WIDE * np.median(widths[groups]):
+        if width > max(_WIDE * np.median(widths[groups]), 1):
             halves[members] += along[members] > along[members].mean()
     return np.unique(halves, return_inverse=True)[1]
 

@@ -1,8 +1,9 @@
 """Time every command as a user runs it, on simulated Wi-Fi bursts of 4,000 samples.
 
-Usage: python benchmarks/commands.py [ratios|sizes]    (both by default; prints Markdown tables)
+Usage: python benchmarks/commands.py [ratios|sizes|large]    (all by default; prints Markdown)
 
-Times are wall-clock and include starting Python, so run this on a quiet machine.
+Times are wall-clock and include starting Python, so run this on a quiet machine. `large` needs
+15 GB of temporary disk.
 """
 
 import os
@@ -40,6 +41,11 @@ COMMANDS = [
     "distil default.model data/day-0.csv --epochs 1 -o small.model",
     "export small.model --int8 -o small.onnx",
     "study methods data/day-0.csv --method spectrum --shots 10 --draws 1 -o study",
+]
+LARGE = [
+    "inspect long.cs16",
+    "identify few.model long.cs16 --json",
+    "train train.npz --shots 10 --unlabeled long.cs16 -o pooled.model",
 ]
 ADSB = "simulate adsb -o air --radios {radios} --bursts {each} --sample-rate 2.4e6"
 
@@ -169,8 +175,25 @@ def sizes(folder):
     print("| `demo` (of a fixed size) | {:.1f} s, {:.0f} MB | |".format(*run(folder, "demo")))
 
 
+def large(folder):
+    apart(write_ratio_data, folder)
+    run(folder, f"train train.npz --shots 10 --sample-rate {RATE} -o few.model")
+    second, cells = (folder / "air.cs16").read_bytes(), {command: [] for command in LARGE}
+    for gigabytes in (1, 10):
+        with (folder / "long.cs16").open("wb") as file:
+            for _ in range(round(gigabytes * 1e9 / len(second))):
+                file.write(second)
+        for command, row in cells.items():
+            row.append(
+                "{:.1f} s, {:.0f} MB".format(*run(folder, f"{command} --sample-rate {RATE}"))
+            )
+    print("\n| Command | 1 GB | 10 GB |\n| --- | --- | --- |")
+    for command, row in cells.items():
+        print(f"| `{command}` | {' | '.join(row)} |")
+
+
 if __name__ == "__main__":
-    for part in (ratios, sizes):
+    for part in (ratios, sizes, large):
         if not sys.argv[1:] or part.__name__ in sys.argv[1:]:
             with tempfile.TemporaryDirectory() as temporary:
                 part(Path(temporary))

@@ -1,14 +1,26 @@
-"""The data of the accuracy benchmark: the public LoRa set, and simulated fleets."""
+"""The data of the accuracy benchmark: the public LoRa set, and simulated fleets.
 
+`python benchmarks/scenes.py DATASET` writes the LoRa splits here as four manifests.
+"""
+
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from emitprint.recordings.spreadsheet import manifest_name, write_csv
 from emitprint.simulation import Fleet
 
-MESSAGE_STARTS = {"A": 938, "B": 995, "C": 1015, "D": 1048, "E": 1643, "F": 1184}
+BOARDS = "ABCDEF"
+SPLITS = {
+    "pool": ("wired_250_24", [0] * 6, 400),
+    "later": ("wired_250_24", [400] * 6, 200),
+    "room": ("room_250_16", [0] * 6, 200),
+    "message": ("wired_250_24", [938, 995, 1015, 1048, 1643, 1184], 50),
+}
+"""The folder, the number in the name of each board's first burst, and how many each gives."""
 
 
 @dataclass(frozen=True)
@@ -73,27 +85,26 @@ class Scene:
     message: Bursts | None = None
 
 
-def lora(dataset: Path) -> Scene:
-    """From the `dataset` folder of github.com/awb-devs/lora-id-cnn, by the number in each name."""
+def lora_files(dataset: Path, split: str) -> list[Path]:
+    """In the `dataset` folder of github.com/awb-devs/lora-id-cnn."""
+    folder, starts, count = SPLITS[split]
+    files = [
+        file
+        for board, start in zip(BOARDS, starts, strict=True)
+        for file in sorted((dataset / folder / f"esp32{board}").glob("*.cfile"))
+        if start <= int(file.name.split("_")[1]) < start + count
+    ]
+    if len(files) != count * len(starts):
+        raise SystemExit(f"{dataset / folder}: has {len(files)} of the bursts that are needed.")
+    return files
 
-    def read(folder: str, starts: dict[str, int], count: int) -> Bursts:
-        files = [
-            file
-            for board, start in starts.items()
-            for file in sorted((dataset / folder / f"esp32{board}").glob("*.cfile"))
-            if start <= int(file.name.split("_")[1]) < start + count
-        ]
-        if len(files) != count * len(starts):
-            raise SystemExit(f"{dataset / folder}: has {len(files)} of the bursts that are needed.")
+
+def lora(dataset: Path) -> Scene:
+    def read(files: list[Path]) -> Bursts:
         x = np.stack([np.fromfile(file, np.complex64) for file in files])
         return Bursts.of(x, np.array([file.parent.name for file in files]))
 
-    return Scene(
-        read("wired_250_24", dict.fromkeys(MESSAGE_STARTS, 0), 400),
-        read("wired_250_24", dict.fromkeys(MESSAGE_STARTS, 400), 200),
-        read("room_250_16", dict.fromkeys(MESSAGE_STARTS, 0), 200),
-        read("wired_250_24", MESSAGE_STARTS, 50),
-    )
+    return Scene(*(read(lora_files(dataset, split)) for split in SPLITS))
 
 
 def simulated(kind: str, radios: int, seed: int, own_messages: bool = False) -> Scene:
@@ -109,3 +120,10 @@ def simulated(kind: str, radios: int, seed: int, own_messages: bool = False) -> 
         bursts(30, seed=1, messages="swapped" if own_messages else "random"),
         bursts(60, seed=2, day=1),
     )
+
+
+if __name__ == "__main__":
+    for split in SPLITS:
+        files, manifest = lora_files(Path(sys.argv[1]), split), f"{split}.csv"
+        rows = ((manifest_name(str(file), manifest), file.parent.name) for file in files)
+        write_csv(manifest, ["file", "emitter"], rows)

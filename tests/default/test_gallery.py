@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
 from emitprint.gallery.building import build, cross_validated
-from emitprint.gallery.calibration import lowest_accepted, needed
+from emitprint.gallery.calibration import above_strangers, lowest_accepted, needed
 from emitprint.gallery.clustering import cluster, link
 from emitprint.gallery.decisions import Decisions, Tally, decide
 from emitprint.gallery.examples import Examples, deal_folds
@@ -17,6 +17,7 @@ from emitprint.gallery.matching import one_to_one
 from emitprint.gallery.metric import Metric
 from emitprint.gallery.nuisances import Nuisances
 from emitprint.gallery.scatter import group_means, squared_distances
+from emitprint.gallery.screen import Screen
 
 WIDTH = 8
 
@@ -183,3 +184,22 @@ def test_a_file_is_named_by_its_accepted_bursts_and_a_tie_by_the_first_heard():
     assert tally_of([0, 0, 0, 2], [-6, -6, -6, 1.0]).ranking()[0] == 2
     assert tally_of([2, 2, 1, 1], [1.0] * 4).ranking()[:2] == [2, 1]
     assert tally_of([2, 1, 1], [1.0] * 3).ranking()[:2] == [1, 2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_only_a_crowd_below_a_gap_is_left_out_of_calibration(seed):
+    rng = np.random.default_rng(seed)
+    own, closest = rng.normal(size=600), rng.integers(3, size=900)
+    kept = above_strangers(np.append(own, rng.normal(-8, 1, 300)), closest)
+    assert kept[:600].mean() > 0.97
+    assert not kept[600:].any()
+    assert above_strangers(own, closest[:600]).all()
+    assert above_strangers(own - 8 * (closest[:600] == 0), closest[:600]).mean() > 0.97
+
+
+def test_a_screen_spares_the_sound_bursts_that_it_is_shown():
+    rng = np.random.default_rng(0)
+    memorised, noise, fresh = (rng.normal(*at, (200, 2)) for at in [(0, 0.1), (2, 0.1), (0, 1)])
+    screen = Screen.fit([memorised], {"noise": noise}, np.zeros((2, 2)))
+    assert screen.diagnose(fresh).count("noise") > 10
+    assert screen.sparing(fresh, 0.01).diagnose(fresh).count("noise") <= 2

@@ -41,6 +41,8 @@ def test_the_tutorial(run, tmp_path, monkeypatch, capsys):
     assert live.count("gate") >= 20
     assert printed["python"].count("door") >= 20
     assert emitprint.Model.load("home.model").emitters == ("door", "gate", "shed")
+    assert re.search(r"found +door: \d+, gate: \d+\n", printed["adapt"])
+    assert len(emitprint.Model.load("found.model").emitters) == 3
     assert "spectrum" in printed["study"]
     assert all(Path(name).exists() for name in ["captures.png", "home.html", "marked/door"])
 

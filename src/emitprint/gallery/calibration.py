@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emitprint.arrays import Floats, Ints
+from emitprint.arrays import Flags, Floats, Ints
 from emitprint.gallery.examples import members_of
 
 _MARGIN = math.log(3)
 """Without enough bursts, the line lies at three times the distance of the worst one."""
+_STRAYS, _LEAST_OWN, _LEAST_ABOVE = 0.02, 0.1, 50
 _MOST_REACH = 2.5
 """Bursts that vary still more are probably not all one emitter's."""
 
@@ -66,6 +67,18 @@ class Calibration:
         """A file with far fewer bursts than usual varies more, as single bursts do."""
         few = bursts < self.file_bursts / 2
         return min(self.file_threshold, 0.0) if few else self.file_threshold
+
+
+def above_strangers(scores: Floats, closest: Ints) -> Flags:
+    """Which unlabeled bursts to calibrate on: all but a crowd that lies below a clear gap."""
+    for line in np.quantile(scores, np.linspace(0.75, 0.05, 71), method="lower"):
+        above = scores >= line
+        gap = np.ptp(np.quantile(scores[above], [0.25, 0.75])) / 2
+        clear = np.sum(~above & (scores > line - gap)) <= _STRAYS * above.sum()
+        everyone = (np.bincount(closest, above) >= _LEAST_OWN * np.bincount(closest)).all()
+        if clear and everyone and above.sum() >= _LEAST_ABOVE:
+            return scores > line - gap
+    return np.ones(len(scores), bool)
 
 
 def reach_for(scores: Floats, typical: float) -> float:

@@ -11,9 +11,6 @@ from emitprint.gallery.scatter import loaded, second_moment
 
 NOISE = "noise"
 
-_CLEAN_ODDS = 4.0
-"""Nats in favour of a burst being as recorded, where training could not tell the difference."""
-
 
 @dataclass(frozen=True)
 class Screen:
@@ -23,6 +20,8 @@ class Screen:
     scatter: Floats
     faults: tuple[str, ...]
     """The names of the last classes. The first are the noise levels."""
+    clean_odds: float = 4.0
+    """Nats in favour of a burst being as recorded, where training could not tell the difference."""
 
     @classmethod
     def fit(
@@ -40,6 +39,12 @@ class Screen:
         offsets = (emitters[:, :, :width] - self.means[: len(emitters), None]).reshape(-1, width)
         return replace(self, scatter=self.scatter + second_moment(offsets))
 
+    def sparing(self, sound: Floats, share: float) -> "Screen":
+        """Finding fault with no more than this share of these fingerprints."""
+        logits = self._logits(sound)
+        excess = np.quantile(logits.max(1) - logits[:, 0], 1 - share, method="higher")
+        return replace(self, clean_odds=self.clean_odds + float(excess))
+
     @cached_property
     def weights(self) -> Floats:
         return np.linalg.solve(self.scatter, (self.means - self.means[0]).T)
@@ -47,7 +52,7 @@ class Screen:
     @cached_property
     def offsets(self) -> Floats:
         offsets = -np.vecdot((self.means + self.means[0]) / 2, self.weights.T)
-        offsets[0] += _CLEAN_ODDS
+        offsets[0] += self.clean_odds
         return offsets
 
     def levels(self, x: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """A gallery for an embedder that was made some other way: a network, or the spectrum."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from emitprint.arrays import Ints
 from emitprint.bursts import BurstSet
 from emitprint.gallery import Gallery
 from emitprint.gallery.building import build, calibrated, cross_validated
+from emitprint.gallery.calibration import above_strangers
 from emitprint.gallery.decisions import decide
 from emitprint.gallery.examples import Examples, members_of, numbered
 from emitprint.gallery.nuisances import Nuisances
@@ -32,7 +34,7 @@ def plain_gallery(
     """Shrinkage LDA on the labeled bursts' fingerprints.
 
     A network has memorised those, so its threshold comes from `fresh` bursts that it was given no
-    labels for. Strangers among them only make the threshold more lenient.
+    labels for. Strangers among them that it cannot tell apart make the threshold more lenient.
     """
     rng = np.random.default_rng(seed)
     x, logits = embed_set(embedder, labeled)
@@ -50,16 +52,23 @@ def plain_gallery(
     gallery = build(names, levels, nuisances, false_reject, screen)
     if logits is None:
         return cross_validated(gallery, levels, file_numbers(labeled), nuisances)
-    if not fresh:
+    if fresh:
+        fresh = fresh.select(np.sort(rng.permutation(len(fresh))[:_FRESH_BURSTS]))
+        trial, sources, files = (
+            embed_set(embedder, fresh),
+            np.arange(len(fresh)),
+            file_numbers(fresh),
+        )
+    else:
         # Shifted and turned copies are the nearest thing to fresh bursts, but vouch for nothing.
         copies = (np.roll(b.samples, len(b.samples) // 5) * 1j for b in labeled)
-        found = decide(gallery, *embed_all(embedder, copies, len(labeled), "Calibrating"))
-        unvouched = np.full(len(labeled), -1)
-        return calibrated(gallery, [found.scores], [unvouched], unvouched)
-    fresh = fresh.select(np.sort(rng.permutation(len(fresh))[:_FRESH_BURSTS]))
-    found = decide(gallery, *embed_set(embedder, fresh))
-    files = _files_of_one(file_numbers(fresh), found.closest)
-    return calibrated(gallery, [found.scores], [np.arange(len(fresh))], files)
+        trial = embed_all(embedder, copies, len(labeled), "Calibrating")
+        sources = files = np.full(len(labeled), -1)
+    found = decide(replace(gallery, screen=None), *trial)
+    own = above_strangers(found.scores, found.closest)
+    gallery = replace(gallery, screen=screen.sparing(trial.features[own], false_reject / 10))
+    scores = np.where(own, found.scores, np.nan)
+    return calibrated(gallery, [scores], [sources], _files_of_one(files, found.closest))
 
 
 def file_numbers(bursts: BurstSet) -> Ints:

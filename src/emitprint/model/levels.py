@@ -31,13 +31,18 @@ def embed_set(embedder: Embedder, bursts: BurstSet) -> Embedding:
 
 
 def noise_levels(
-    embedder: Embedder, bursts: BurstSet, clean: Examples, count: int, seed: int
+    embedder: Embedder,
+    bursts: BurstSet,
+    clean: Examples,
+    count: int,
+    seed: int,
+    copies: int = _COPIES,
 ) -> list[Examples]:
     """The fingerprints of `bursts` as recorded, then those of noisy copies: `count` in all."""
     rng = np.random.default_rng(seed)
     levels, members = [clean], members_of(clean.modes)
-    copies = min(_COPIES, _COPY_SAMPLES // bursts.lengths.mean(), 12 * len(bursts))
-    each = max(int(copies) // len(members), _LEAST_COPIES)
+    copies = min(copies, _COPIES, int(_COPY_SAMPLES // bursts.lengths.mean()), 12 * len(bursts))
+    each = max(copies // len(members), _LEAST_COPIES)
     for high, low in NOISE_LEVELS_DB[: count - 1]:
         sources = np.concatenate([np.resize(rng.permutation(own), each) for own in members])
         noisy = (add_noise(bursts[i].samples, rng.uniform(low, high), rng) for i in sources)

@@ -21,6 +21,8 @@ from emitprint.model.levels import embed_set, noise_levels
 from emitprint.model.verdict import Verdict
 from emitprint.statistics.batches import chunks
 
+_COPIES_FOR_A_MEAN = 48
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -123,7 +125,8 @@ class Model:
         """With these emitters added, or extended if it knows them."""
         names, labels = numbered(labeled.emitters)
         clean = Examples.plain(embed_set(self.embedder, labeled).features, labels)
-        levels = noise_levels(self.embedder, labeled, clean, len(self.gallery.exact), self.seed)
+        count, copies = len(self.gallery.exact), _COPIES_FOR_A_MEAN * len(names)
+        levels = noise_levels(self.embedder, labeled, clean, count, self.seed, copies)
         return replace(
             self,
             gallery=self.gallery.enrolled(names, levels),

@@ -183,6 +183,7 @@ def large(folder):
         with (folder / "long.cs16").open("wb") as file:
             for _ in range(round(gigabytes * 1e9 / len(second))):
                 file.write(second)
+            os.fsync(file.fileno())
         for command, row in cells.items():
             row.append(
                 "{:.1f} s, {:.0f} MB".format(*run(folder, f"{command} --sample-rate {RATE}"))

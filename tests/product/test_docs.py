@@ -53,3 +53,15 @@ def test_the_reference_names_each_command_and_no_option_that_it_lacks(run):
     for command in COMMANDS:
         listed = re.findall(r"^\| `(--[a-z0-9-]+)", sections[command], re.M)
         assert set(listed) <= set(re.findall(r"--[a-z0-9-]+", run(command, "--help").out))
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        text = page.read_text(encoding="utf-8")
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+                slugs = {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+                assert anchor in slugs, (page.name, name, anchor)

@@ -65,6 +65,23 @@ def test_one_shot_and_no_pool_works_and_says_that_it_is_uncalibrated(send, known
     assert "not calibrated" in caplog.text
 
 
+def test_labels_that_mean_nothing_get_a_warning(send, known, caplog):
+    emitprint.train((send(["a"], 80)[0], np.resize(known, 80)))
+    assert "will often be wrong" in caplog.text
+
+
+def test_the_rate_holds_for_whole_files(send, known):
+    def files(count, seed):
+        x, names = send(known, 6 * count, seed)
+        return list(zip(np.split(x, 4 * count), np.split(names, 4 * count), strict=True))
+
+    trained = emitprint.train(files(25, 0), false_reject=0.1)
+    verdicts = emitprint.identify(trained, [x for x, _ in files(100, 1)], per="file")
+    assert trained.calibration_warning("file") is None
+    assert len(verdicts) == 400
+    assert 0.04 < np.mean([verdict.emitter is None for verdict in verdicts]) < 0.16
+
+
 def test_a_pool_of_noise_does_no_harm(send, known, measure):
     trained = emitprint.train(send(known, 6), unlabeled=send(known, 50, 1, snr_db=-60)[0])
     assert measure(trained, send(known, 25, 2)).accuracy == 1

@@ -28,7 +28,7 @@ PARTS = ("pool", "conditions", "flaws", "site", "content", "noise", "waveform")
 
 _POOL_BURSTS, _POOL_SAMPLES = 20_000, 400_000_000
 _WAVEFORM_BURSTS = 600
-_CLEAR = 0.95
+_CLEAR, _DOUBTFUL = 0.95, 0.7
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +54,12 @@ def learn(labeled: BurstSet, pool: BurstSet, options: TrainOptions) -> tuple[Emb
                 survey, adoption = coherent, second
     if (adoption.groups < 0).any():
         _log.info("The unlabeled bursts made held-out shots harder to name, so they are not used.")
+    if adoption.accuracy < _DOUBTFUL:
+        _log.warning(
+            "Only %.0f%% of held-out labeled bursts were named rightly, so this model will often "
+            "be wrong. Check the labels, or record more, longer or cleaner bursts.",
+            100 * adoption.accuracy,
+        )
     levels = 1 if "noise" in without else 1 + len(NOISE_LEVELS_DB)
     return embedder, gallery_of(
         names, embedder, survey, adoption, files, levels, options.false_reject, without

@@ -25,7 +25,7 @@ def label_adsb(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Label ADS-B frames with the address that they claim, or find spoofers.
+    """Label ADS-B frames with their address, or find spoofers.
 
     A model trained on DIR sees only each frame's preamble and carrier, never what it says.
     """

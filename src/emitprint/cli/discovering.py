@@ -32,7 +32,7 @@ def discover(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Group unlabeled bursts by emitter, without being told how many there are."""
+    """Group unlabeled bursts by emitter, however many there are."""
     from emitprint.api import discovering
 
     found = discovering.discover(

@@ -22,7 +22,7 @@ def distil(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Teach a small, quick network a model's verdicts, for edge devices."""
+    """Teach a small network a model's verdicts, for edge devices."""
     from emitprint.api import distilling
 
     student, agreement, compared = distilling.distil(

@@ -38,7 +38,7 @@ def simulate(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Write labeled SigMF recordings of simulated radios of one model.
+    """Write labeled SigMF from simulated radios of one model.
 
     `train DIR` reads them all, and `train DIR/day-0.csv` reads one day's.
     """

@@ -47,7 +47,7 @@ def study(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Compare methods on the same splits: the papers' tables, on any data.
+    """Compare methods on the same splits, as the papers' tables do.
 
     Results are saved cell by cell, so repeating the command resumes it. Use several GPUs with
     --device cuda:0,cuda:1.

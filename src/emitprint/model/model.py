@@ -70,7 +70,7 @@ class Model:
             "false_reject": self.gallery.calibration.false_reject,
             "threshold": self.threshold,
             "calibrated": self.calibration_warning() is None,
-            "file_threshold": self.file_threshold,
+            "file_threshold": round(self.file_threshold, 9) + 0.0,  # never -0.0
             "file_calibrated": self.calibration_warning("file") is None,
             "seed": self.seed,
             **asdict(self.framing),

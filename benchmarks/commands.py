@@ -70,6 +70,10 @@ def run(folder, command, stdin=None):
     return seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
 
+def cell(folder, command):
+    return "{:.1f} s, {:.0f} MB".format(*run(folder, command))
+
+
 def fastest(folder, command, repeats=3):
     return min(run(folder, command)[0] for _ in range(repeats))
 
@@ -121,9 +125,13 @@ def write_ratio_data(folder):
     (air.view(np.float32) * 32767).astype("<i2").tofile(folder / "air.cs16")
 
 
-def ratios(folder):
+def prepare(folder):
     apart(write_ratio_data, folder)
     run(folder, f"train train.npz --shots 10 --sample-rate {RATE} -o few.model")
+
+
+def ratios(folder):
+    prepare(folder)
     run(folder, "enroll few.model crowd.npz -o many.model")
     plain = apart(plain_bursts_per_second)
     few, many = (fastest(folder, f"identify {n}.model files --json", 2) for n in ("few", "many"))
@@ -166,18 +174,16 @@ def sizes(folder):
     print("| Command | " + " | ".join(f"{count:,} bursts" for count in counts) + " |")
     print("| --- | --- | --- |")
     for command in [*COMMANDS, "label-adsb air -o frames"]:
-        results = [
-            run(place, command.format(radios=RADIOS, each=count // RADIOS))
+        cells = " | ".join(
+            cell(place, command.format(radios=RADIOS, each=count // RADIOS))
             for count, place in places.items()
-        ]
-        cells = " | ".join(f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in results)
+        )
         print(f"| `{command.format(radios=RADIOS, each='N')}` | {cells} |", flush=True)
-    print("| `demo` (of a fixed size) | {:.1f} s, {:.0f} MB | |".format(*run(folder, "demo")))
+    print(f"| `demo` (of a fixed size) | {cell(folder, 'demo')} | |")
 
 
 def large(folder):
-    apart(write_ratio_data, folder)
-    run(folder, f"train train.npz --shots 10 --sample-rate {RATE} -o few.model")
+    prepare(folder)
     second, cells = (folder / "air.cs16").read_bytes(), {command: [] for command in LARGE}
     for gigabytes in (1, 10):
         with (folder / "long.cs16").open("wb") as file:
@@ -185,9 +191,7 @@ def large(folder):
                 file.write(second)
             os.fsync(file.fileno())
         for command, row in cells.items():
-            row.append(
-                "{:.1f} s, {:.0f} MB".format(*run(folder, f"{command} --sample-rate {RATE}"))
-            )
+            row.append(cell(folder, f"{command} --sample-rate {RATE}"))
     print("\n| Command | 1 GB | 10 GB |\n| --- | --- | --- |")
     for command, row in cells.items():
         print(f"| `{command}` | {' | '.join(row)} |")

@@ -72,12 +72,14 @@ def discover(
     typical = np.zeros(len(bursts), bool)
     for members in members_of(clusters):
         typical[members[np.argsort(oddness[members])[:TYPICAL]]] = clusters[members[0]] > 0
+    count = int(clusters.max())
+    titles = [f"group-{cluster:0{len(str(count))}}" for cluster in range(count + 1)]
     if manifest is not None:
-        _write_manifest(manifest, bursts, clusters, typical)
+        _write_manifest(manifest, bursts, clusters, typical, titles)
     if plot is not None:
         from emitprint.evaluation.report.charts import scatter_map
 
-        names = [_name(c, clusters) if c else name for c, name in zip(clusters, known, strict=True)]
+        names = [titles[c] if c else name for c, name in zip(clusters, known, strict=True)]
         scatter_map(points, names, "Bursts by group", unnamed="no group", seed=seed).save(plot)
     return [
         Sighting(burst.file, burst.start, burst.length, int(cluster) or None, bool(chosen), name)
@@ -93,15 +95,13 @@ def _numbers(groups: Ints, strange: Flags) -> Ints:
     return (ranks * (sizes > 0))[groups] * strange
 
 
-def _write_manifest(path: PathLike, bursts: BurstSet, clusters: Ints, typical: Flags) -> None:
+def _write_manifest(
+    path: PathLike, bursts: BurstSet, clusters: Ints, typical: Flags, titles: list[str]
+) -> None:
     chosen = np.flatnonzero(typical)
     chosen = chosen[np.argsort(clusters[chosen], kind="stable")]
     rows = (
-        (manifest_name(burst.file, path), burst.start, burst.length, _name(cluster, clusters))
+        (manifest_name(burst.file, path), burst.start, burst.length, titles[cluster])
         for burst, cluster in zip(bursts.select(chosen), clusters[chosen], strict=True)
     )
     write_csv(path, ["file", "start", "length", "emitter"], rows)
-
-
-def _name(cluster: int, clusters: Ints) -> str:
-    return f"group-{cluster:0{len(str(clusters.max()))}}"

@@ -54,11 +54,8 @@ def plain_gallery(
         return cross_validated(gallery, levels, file_numbers(labeled), nuisances)
     if fresh:
         fresh = fresh.select(np.sort(rng.permutation(len(fresh))[:_FRESH_BURSTS]))
-        trial, sources, files = (
-            embed_set(embedder, fresh),
-            np.arange(len(fresh)),
-            file_numbers(fresh),
-        )
+        trial = embed_set(embedder, fresh)
+        sources, files = np.arange(len(fresh)), file_numbers(fresh)
     else:
         # Shifted and turned copies are the nearest thing to fresh bursts, but vouch for nothing.
         copies = (np.roll(b.samples, len(b.samples) // 5) * 1j for b in labeled)

@@ -52,9 +52,8 @@ def _exact(gallery: Gallery, metric: Metric, x: Value) -> tuple[Value, Value]:
     nearness = _squared_distances(z * root, centres * root) / (
         metric.limit * (1 + 1 / gallery.counts)
     )
-    return (distances.min() - distances) / 2.0, (nearness + 1e-6).apply(
-        "Log"
-    ) * -1.0 + gallery.reach
+    scores = (nearness + 1e-6).apply("Log") * -1.0 + gallery.reach
+    return (distances.min() - distances) / 2.0, scores
 
 
 def _robust(gallery: Gallery, x: Value, levels: Value) -> Value:

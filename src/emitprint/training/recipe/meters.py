@@ -38,10 +38,11 @@ def learn_meter(probe: Probe, means: Floats, errors: Floats) -> Meter:
     A fine feature wraps round over a wide range, and then understates how far the emitters lie
     apart. So the search starts coarse, and narrows.
     """
-    tried: dict[float, Meter] = {}
+    tried: set[float] = set()
     scale = float(_SCALES[-1])
     while scale not in tried:
-        tried[scale] = coarse = meter_at(probe, means, errors, scale)
+        tried.add(scale)
+        coarse = meter_at(probe, means, errors, scale)
         scale = _nearest_scale(_INJECTED * max(float(np.std(means @ coarse.weights)), coarse.error))
     # A far better feature may wrap only where the injected offsets add to the emitters' own.
     fine = meter_at(probe, means, errors, coarse.scale / 2)

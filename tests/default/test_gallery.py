@@ -197,6 +197,10 @@ def test_only_a_crowd_below_a_gap_is_left_out_of_calibration(seed):
     assert above_strangers(own - 8 * (closest[:600] == 0), closest[:600]).mean() > 0.97
 
 
+def test_equal_scores_are_all_kept_for_calibration():
+    assert above_strangers(np.zeros(100), np.zeros(100, int)).all()
+
+
 def test_a_screen_spares_the_sound_bursts_that_it_is_shown():
     rng = np.random.default_rng(0)
     memorised, noise, fresh = (rng.normal(*at, (200, 2)) for at in [(0, 0.1), (2, 0.1), (0, 1)])

@@ -77,7 +77,7 @@ def above_strangers(scores: Floats, closest: Ints) -> Flags:
         clear = np.sum(~above & (scores > line - gap)) <= _STRAYS * above.sum()
         everyone = (np.bincount(closest, above) >= _LEAST_OWN * np.bincount(closest)).all()
         if clear and everyone and above.sum() >= _LEAST_ABOVE:
-            return scores > line - gap
+            return scores >= line - gap
     return np.ones(len(scores), bool)
 
 

@@ -113,9 +113,15 @@ def adapting(title: str, model: Model, seen: Bursts, unseen: Bursts) -> Figures:
 def fleet(kind: str, draw: int) -> Figures:
     yield from field(scenes.simulated(kind, FLEETS[kind], draw), draw)
     scene = scenes.simulated(kind, FLEETS[kind], draw, own_messages=True)
-    for method in ("default", "spectrum"):
-        model = train(scene, draw, method=method)
+    yield from swapping(scene, draw)
+
+
+def swapping(scene: Scene, draw: int) -> Figures:
+    models = {method: train(scene, draw, method=method) for method in ("default", "spectrum")}
+    for method, model in models.items():
         yield f"Messages swapped, {method}: right", test(model, scene.later).accuracy
+    halves = scene.later.halves(np.random.default_rng(draw))
+    yield from adapting("Messages swapped", models["default"], *halves)
 
 
 def ablated(lora: Scene, draw: int, part: str) -> Figures:
